@@ -1,0 +1,1 @@
+"""Networks, decoding and the pipeline. Copied into every checkpoint, so it needs only torch and transformers."""

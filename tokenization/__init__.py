@@ -1,0 +1,1 @@
+"""Words, windows, markers and queries. Copied into every checkpoint, so it needs only torch and transformers."""
