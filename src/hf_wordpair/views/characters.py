@@ -1,0 +1,21 @@
+"""Characters of a user's text that a terminal, a page or an XML file cannot be given as they are."""
+
+import re
+
+# Control codes other than tab and line feed, overrides of the writing direction, lone surrogates and non-characters.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Replace each such character with one harmless character, so that offsets still hold.
+
+    >>> printable("\\x1b[31mred")
+    '␛[31mred'
+    """
+    return _UNPRINTABLE.sub(lambda found: _stand_in(found[0]), text)
+
+
+def _stand_in(character: str) -> str:
+    if character.isspace():
+        return " "
+    return chr(ord("␀") + ord(character)) if character < " " else "\N{REPLACEMENT CHARACTER}"
