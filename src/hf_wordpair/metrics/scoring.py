@@ -109,7 +109,7 @@ def _aligned(gold: Iterable[Record], predicted: Iterable[Record]) -> Iterator[tu
                 "Give one prediction for each gold record, in the same order."
             )
         if truth["text"] != guess["text"]:
-            at = len(commonprefix([truth["text"], guess["text"]]))
+            at = len(commonprefix([truth["text"], guess["text"]]))  # noqa: RUF071 (texts, not paths)
             excerpt = slice(max(at - 20, 0), at + 30)
             raise ValueError(
                 f"The texts of record {index + 1} differ at character {at}: gold has {truth['text'][excerpt]!r}, the "

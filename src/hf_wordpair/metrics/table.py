@@ -2,8 +2,6 @@
 
 from rich.cells import cell_len
 
-from hf_wordpair.views.characters import printable
-
 from .scoring import COUNTS, RATES, Scores
 
 _TITLES = {
@@ -19,7 +17,7 @@ def format_scores(scores: Scores) -> str:
     rows: list[list[str]] = []
     for part in parts:
         rows.append([_TITLES[part], "Precision", "Recall", "F1", "Gold", "Predicted", "Correct"])
-        rows += [_row(printable(label), values) for label, values in scores[part]["labels"].items()]
+        rows += [_row(label, values) for label, values in scores[part]["labels"].items()]
         rows += [_row(f"all ({average})", scores[part][average]) for average in ("micro", "macro")]
         if part == "entities" and scores["nested_entities"]["gold"]:
             rows.append(_row("nested only", scores["nested_entities"]))
@@ -34,7 +32,11 @@ def format_scores(scores: Scores) -> str:
 
 def _row(name: str, values: Scores) -> list[str]:
     rates = [f"{100 * values[rate]:.1f}" if rate in values else "" for rate in RATES]
-    return [f"  {name}", *rates, *(str(values.get(count, "")) for count in COUNTS)]
+    return [
+        "  " + (name if name.isprintable() else repr(name)),
+        *rates,
+        *(str(values.get(count, "")) for count in COUNTS),
+    ]
 
 
 def _align(rows: list[list[str]]) -> list[str]:
