@@ -1,0 +1,9 @@
+"""Read labelled data as other tools write it, and write it for them."""
+
+from .arrow import to_dataset
+from .output import open_output
+from .reading import read_records, read_splits
+from .report import Report
+from .table import FORMATS
+
+__all__ = ["FORMATS", "Report", "open_output", "read_records", "read_splits", "to_dataset"]

@@ -1,0 +1,48 @@
+"""Our own records: `text`, `entities` with character offsets, and `relations` that index them."""
+
+from collections.abc import Iterator, Sequence
+from typing import TextIO
+
+from hf_wordpair.modeling.records import Record
+
+from .draft import Draft, Link, Row, Span, first_has, other_keys, piece, whole_number
+from .files import write_json_lines
+from .report import UNLABELLED, Report
+
+
+def recognises(row: Row) -> bool:
+    return "text" in row and first_has(row.get("entities"), "start") and first_has(row["entities"], "label")
+
+
+def parse(row: Row, where: str, report: Report) -> Iterator[Draft]:
+    text = row["text"]
+    if row.get("entities") is None:
+        report.note(UNLABELLED, where)
+        return
+    spans = [
+        Span(
+            piece(entity["start"], entity["end"]),
+            entity["label"],
+            key=index,
+            quote=entity.get("text"),
+            extra=other_keys(entity, "start", "end", "label", "text"),
+        )
+        for index, entity in enumerate(row["entities"])
+    ]
+    yield Draft(where, text, spans, indexed_links(row, "label"), other_keys(row, "text", "entities", "relations"))
+
+
+def indexed_links(row: Row, label_key: str) -> list[Link]:
+    return [
+        Link(
+            whole_number(relation["head"]),
+            whole_number(relation["tail"]),
+            relation[label_key],
+            other_keys(relation, "head", "tail", label_key),
+        )
+        for relation in row.get("relations") or []
+    ]
+
+
+def write(records: Sequence[Record], output: TextIO, report: Report) -> None:
+    write_json_lines(records, output)

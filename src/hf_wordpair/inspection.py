@@ -1,0 +1,132 @@
+"""Describe labelled data, and name what will hurt a model trained on it."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from statistics import median_low
+from typing import Literal
+
+from hf_wordpair.formats.report import excerpt, printable
+from hf_wordpair.modeling.records import Record
+from hf_wordpair.splits import text_key
+from hf_wordpair.tokenization.words import split_words
+
+Splits = Mapping[str, Sequence[Record]]
+Kind = Literal["entities", "relations"]
+Table = list[list[str]]
+
+KINDS: dict[Kind, str] = {"entities": "entity", "relations": "relation"}
+RARE_BELOW = 10
+LABELS_LISTED = 8
+
+
+def summarize(splits: Splits) -> str:
+    """Return each split's size and the warnings: the short form of `hf-wordpair check`."""
+    return _render(splits, _sizes(splits))
+
+
+def describe(splits: Splits) -> str:
+    """Return the summary, with lengths, nesting and the count of each label."""
+    table = _sizes(splits) + _shapes(splits)
+    for kind, noun in KINDS.items():
+        counts = [_label_counts(records, kind) for records in splits.values()]
+        if labels := sum(counts, Counter()).most_common():
+            table += [[""], [f"{noun} labels"]]
+            table += [[f"  {printable(label)}", *(f"{count[label]:,}" for count in counts)] for label, _ in labels]
+    return _render(splits, table)
+
+
+def _render(splits: Splits, table: Table) -> str:
+    table = [["", *map(printable, splits)], *table]
+    widths = [max(len(row[column]) for row in table if column < len(row)) for column in range(len(splits) + 1)]
+    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in table]
+    warnings = [f"warning: {printable(warning)}" for warning in (*_label_warnings(splits), *_text_warnings(splits))]
+    return "\n".join([*lines, "", *warnings]).rstrip()
+
+
+def _label_counts(records: Sequence[Record], kind: Kind) -> Counter[str]:
+    return Counter(item["label"] for record in records for item in record[kind])
+
+
+def _sizes(splits: Splits) -> Table:
+    table = [["texts"], ["texts with no entity"], ["entities"], ["relations"]]
+    for records in splits.values():
+        empty = sum(not record["entities"] for record in records)
+        totals = [_label_counts(records, kind).total() for kind in KINDS]
+        for row, count in zip(table, [len(records), empty, *totals], strict=True):
+            row.append(f"{count:,}")
+    return table
+
+
+def _shapes(splits: Splits) -> Table:
+    table = [["words in a text (median / most)"], ["words in an entity (median / most)"]]
+    table += [["entities inside another"], ["entities that cross another"], ["further labels on a span"]]
+    for records in splits.values():
+        texts = [record["text"] for record in records]
+        mentions = [record["text"][e["start"] : e["end"]] for record in records for e in record["entities"]]
+        overlaps = Counter(overlap for record in records for overlap in _overlaps(record))
+        cells = [_lengths(texts), _lengths(mentions), *(f"{overlaps[kind]:,}" for kind in ("inside", "cross", "same"))]
+        for row, cell in zip(table, cells, strict=True):
+            row.append(cell)
+    return table
+
+
+def _lengths(texts: list[str]) -> str:
+    lengths = [len(split_words(text)) for text in texts] or [0]
+    return f"{median_low(lengths):,} / {max(lengths):,}"
+
+
+def _overlaps(record: Record) -> Iterator[str]:
+    previous, reach = None, 0
+    for span in sorted(((e["start"], e["end"]) for e in record["entities"]), key=lambda span: (span[0], -span[1])):
+        if span == previous:
+            yield "same"
+        elif span[0] < reach:
+            yield "inside" if span[1] <= reach else "cross"
+        previous, reach = span, max(reach, span[1])
+
+
+def _listing(counts: Mapping[str, int]) -> str:
+    listed = [f"{excerpt(label)} ({count:,})" for label, count in sorted(counts.items())]
+    more = f" and {len(listed) - LABELS_LISTED} more" if len(listed) > LABELS_LISTED else ""
+    return ", ".join(listed[:LABELS_LISTED]) + more
+
+
+def _label_warnings(splits: Splits) -> Iterator[str]:
+    training = "train" if "train" in splits else next(iter(splits), "")
+    for kind, noun in KINDS.items():
+        counts = {name: _label_counts(records, kind) for name, records in splits.items()}
+        spellings: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        for label, count in sum(counts.values(), Counter()).items():
+            spellings[re.sub(r"[\s_-]", "", label.casefold())][label] = count
+        for variants in spellings.values():
+            if len(variants) > 1:
+                yield f"{noun} labels that differ only in case or spacing are learned apart: {_listing(variants)}"
+        known = counts.get(training, Counter())
+        if rare := {label: count for label, count in known.items() if count < RARE_BELOW}:
+            yield f"rare {noun} labels, with fewer than {RARE_BELOW} examples in {training}: {_listing(rare)}"
+        for name, found in counts.items():
+            if unseen := {label: count for label, count in found.items() if label not in known}:
+                yield f"{noun} labels in {name} that are missing from {training} cannot be learned: {_listing(unseen)}"
+
+
+def _answer(record: Record) -> tuple[frozenset[tuple[int, int, str]], frozenset[tuple[int, int, str]]]:
+    entities = frozenset((entity["start"], entity["end"], entity["label"]) for entity in record["entities"])
+    return entities, frozenset((link["head"], link["tail"], link["label"]) for link in record["relations"])
+
+
+def _text_warnings(splits: Splits) -> Iterator[str]:
+    texts = {name: {text_key(record): record["text"] for record in records} for name, records in splits.items()}
+    for first, second in combinations(texts, 2):
+        if shared := [text for key, text in texts[second].items() if key and key in texts[first]]:
+            yield (
+                f"{len(shared):,} text(s) are in both {first} and {second}, which flatters the score, "
+                f"such as {excerpt(shared[0])}"
+            )
+    for name, records in splits.items():
+        answers = defaultdict(set)
+        for record in records:
+            answers[record["text"]].add(_answer(record))
+        if disputed := [text for text, found in answers.items() if len(found) > 1]:
+            yield f"{len(disputed):,} text(s) in {name} are repeated with other labels, such as {excerpt(disputed[0])}"
