@@ -4,6 +4,16 @@ from .arrow import to_dataset
 from .output import open_output
 from .reading import read_records, read_splits
 from .report import Report
-from .table import FORMATS
+from .table import FORMATS, WRITABLE_FORMATS
+from .writing import write_records
 
-__all__ = ["FORMATS", "Report", "open_output", "read_records", "read_splits", "to_dataset"]
+__all__ = [
+    "FORMATS",
+    "WRITABLE_FORMATS",
+    "Report",
+    "open_output",
+    "read_records",
+    "read_splits",
+    "to_dataset",
+    "write_records",
+]

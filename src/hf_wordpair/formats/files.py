@@ -14,17 +14,21 @@ JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 def read_text(path: Path) -> str:
     """Return a UTF-8 file's text, with its line ends untouched and without a byte-order mark."""
-    remedy = "save it as UTF-8, or unpack it if it is an archive"
     try:
-        text = path.read_bytes().decode("utf-8-sig")
+        return path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
+        remedy = "save it as UTF-8, or unpack it if it is an archive"
         raise ValueError(f"{path}, line {line}: the file's encoding is not UTF-8; {remedy}") from None
-    return text
+
+
+def lines_of(text: str) -> list[str]:
+    """Split at line ends alone: `str.splitlines` also splits at characters that belong to a text."""
+    return _LINE_END.split(text)
 
 
 def numbered_lines(path: Path, text: str) -> Iterator[tuple[str, str]]:
-    for number, line in enumerate(_LINE_END.split(text), 1):
+    for number, line in enumerate(lines_of(text), 1):
         yield f"{path}, line {number}", line
 
 

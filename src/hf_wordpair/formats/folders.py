@@ -46,7 +46,7 @@ def children(folder: Path) -> list[Path]:
 
 
 def splits_in(folder: Path) -> dict[str | None, list[Path]]:
-    """Group a folder's entries by the split that their names state. A brat file's name is a document's, not a split's."""
+    """Group a folder's entries by the split that their names state. A brat file's name states none."""
     splits = defaultdict(list)
     for path in children(folder):
         splits[None if path.suffix.lower() == ".ann" else split_named_by(path.name)].append(path)

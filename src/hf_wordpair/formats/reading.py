@@ -150,7 +150,7 @@ def _parse_split(
         split = next(iter(splits))
     sources = splits.get(split or "") or splits.get(folders.split_named_by(split or "") or "")
     if not sources:
-        raise ValueError(f"{name} has the splits {', '.join(splits)}; name one, as in dataset:{name}:{[*splits][0]}")
+        raise ValueError(f"{name} has the splits {', '.join(splits)}; name one, as in dataset:{name}:SPLIT")
     for source in sources:
         yield from _parse(source, format, report)
 

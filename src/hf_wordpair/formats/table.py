@@ -6,7 +6,7 @@ from typing import Protocol, TextIO
 
 from hf_wordpair.modeling.records import Record
 
-from . import records, spert
+from . import brat, conll, doccano, dygie, gliner, label_studio, prodigy, pubtator, records, spert, tags, w2ner
 from .draft import Draft, Row
 from .report import Report
 
@@ -29,10 +29,22 @@ class TextFormat(Protocol):
 ROW_FORMATS: dict[str, RowFormat] = {
     "records": records,
     "spert": spert,
+    "dygie": dygie,
+    "w2ner": w2ner,
+    "gliner": gliner,
+    "tags": tags,
+    "label_studio": label_studio,
+    "prodigy": prodigy,
+    "doccano": doccano,
 }
-TEXT_FORMATS: dict[str, TextFormat] = {}
+TEXT_FORMATS: dict[str, TextFormat] = {"brat": brat, "pubtator": pubtator, "conll": conll}
 FORMATS = [*ROW_FORMATS, *TEXT_FORMATS]
 
 FILE_WRITERS: dict[str, Callable[[Sequence[Record], TextIO, Report], None]] = {
     "records": records.write,
+    "label_studio": label_studio.write,
+    "doccano": doccano.write,
+    "conll": conll.write,
 }
+FOLDER_WRITERS: dict[str, Callable[[Sequence[Record], Report], dict[str, str]]] = {"brat": brat.write}
+WRITABLE_FORMATS = [*FILE_WRITERS, *FOLDER_WRITERS]

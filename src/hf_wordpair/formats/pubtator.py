@@ -1,0 +1,38 @@
+"""PubTator: `ID|t|title` and `ID|a|abstract` lines, then a tab-separated line for each mention or relation."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from .draft import Draft, Span, piece
+from .files import numbered_lines
+from .report import Report, excerpt
+
+_PASSAGE = re.compile(r"(?P<id>[^|\s]+)\|(?P<kind>[ta])\|(?P<text>.*)")
+
+
+def recognises(path: Path, text: str) -> bool:
+    return bool(re.match(r'\s*[^|\s"]+\|t\|', text))
+
+
+def parse(path: Path, text: str, report: Report) -> Iterator[Draft]:
+    drafts: list[Draft] = []
+    for where, line in numbered_lines(path, text):
+        if not line.strip():
+            continue
+        passage = _PASSAGE.fullmatch(line)
+        cells = line.rstrip().split("\t")
+        if passage and passage["kind"] == "t":
+            drafts.append(Draft(where, passage["text"], [], extra={"id": passage["id"]}))
+        elif not drafts or (passage["id"] if passage else cells[0]) != drafts[-1].extra["id"]:
+            raise ValueError(f"{where}: {excerpt(line)} does not follow an `ID|t|title` line with the same id")
+        elif passage:
+            drafts[-1].text += f" {passage['text']}" if passage["text"] else ""
+        elif len(cells) >= 5 and cells[1].isdecimal() and cells[2].isdecimal():
+            extra = {"concept": cells[5]} if len(cells) > 5 else {}
+            drafts[-1].spans.append(Span(piece(*cells[1:3]), cells[4], quote=cells[3], extra=extra, where=where))
+        elif len(cells) >= 4 and not cells[1].isdecimal():
+            report.note("not used: PubTator relations, which join concepts and not mentions", where)
+        else:
+            raise ValueError(f"{where}: {excerpt(line)} is not a PubTator mention or relation; correct or remove it")
+    return iter(drafts)
