@@ -1,5 +1,7 @@
 """Short ways to write records in tests of scores, views and graphs."""
 
+import json
+
 
 def marked(text, *entities, relations=(), **extra):
     """Build a record from (phrase, label[, score]) entities and (head, tail, label[, score]) relations."""
@@ -10,3 +12,9 @@ def marked(text, *entities, relations=(), **extra):
         "relations": [dict(zip(("head", "tail", "label", "score"), row, strict=False)) for row in relations],
         **extra,
     }
+
+
+def saved(path, *records):
+    """Write the records as JSON Lines, and return the path as a command takes it."""
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return str(path)

@@ -1,9 +1,60 @@
 """`hf-wordpair score`: compare a file of predictions with labelled data."""
 
+import argparse
 import json
+import logging
+from collections.abc import Collection, Iterable
 
-from hf_wordpair.metrics import Scores, format_scores
+from hf_wordpair.formats import read_records
+from hf_wordpair.metrics import Scores, format_scores, score
+from hf_wordpair.metrics.pairing import find_counterparts
+from hf_wordpair.modeling.records import Record
+
+from .reading import SOURCE_HELP, add_reading_arguments, read_input
+
+logger = logging.getLogger(__name__)
+
+
+def main(argv: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        prog="hf-wordpair score",
+        description="Score predictions against labelled data. Records are paired by their text, in any order.",
+    )
+    parser.add_argument("gold", metavar="GOLD", help=f"the labelled data: {SOURCE_HELP}")
+    parser.add_argument("predicted", metavar="PREDICTED", help="the predictions, as `extract` writes them")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    add_symmetric_argument(parser)
+    add_reading_arguments(parser)
+    args = parser.parse_args(argv)
+
+    gold, predicted = read_input(args.gold, args), read_predictions(args.predicted)
+    check_symmetric(args.symmetric_relations, gold + predicted)
+    if _has_confidence(gold) and not _has_confidence(predicted):
+        logger.warning("%s has scores and %s has none. Are they swapped? GOLD comes first.", args.gold, args.predicted)
+    print_scores(score(gold, find_counterparts(gold, predicted, args.predicted), args.symmetric_relations), args.json)
 
 
 def print_scores(scores: Scores, as_json: bool) -> None:
     print(json.dumps(scores, indent=2) if as_json else format_scores(scores))
+
+
+def read_predictions(source: str) -> list[Record]:
+    """The reading flags describe the gold, so they do not apply here; and finding nothing is a prediction."""
+    return read_records(source, keep_empty=True)
+
+
+def add_symmetric_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--symmetric_relations", nargs="+", default=[], metavar="LABEL", help="relations that have no direction"
+    )
+
+
+def check_symmetric(symmetric: Collection[str], records: Iterable[Record]) -> None:
+    """Refuse a misspelt label, which would change the result unnoticed."""
+    labels = {relation["label"] for record in records for relation in record["relations"]}
+    if unknown := sorted(set(symmetric) - labels):
+        raise ValueError(f"--symmetric_relations names {unknown}, but the data's relations are {sorted(labels)}")
+
+
+def _has_confidence(records: Iterable[Record]) -> bool:
+    return any("score" in entity for record in records for entity in record["entities"])

@@ -1,9 +1,12 @@
 """Pair the records of two files that may differ in order."""
 
+import logging
 from collections import defaultdict, deque
 from collections.abc import Sequence
 
 from hf_wordpair.modeling.records import Record
+
+logger = logging.getLogger(__name__)
 
 
 def find_counterparts(records: Sequence[Record], candidates: Sequence[Record], source: str) -> list[Record]:
@@ -26,6 +29,8 @@ def find_counterparts(records: Sequence[Record], candidates: Sequence[Record], s
             f"{records[missing[0]]['text'][:80]!r}. Records are paired by their exact text, spaces included, and a "
             "repeated text must be repeated in both. Predict on the gold texts: `hf-wordpair extract MODEL GOLD`."
         )
+    if unused:
+        logger.warning("%s has %d other records, with nothing to compare to. They are left out.", source, len(unused))
     return [found[index] for index in range(len(records))]
 
 

@@ -2,6 +2,8 @@
 
 from rich.cells import cell_len
 
+from hf_wordpair.formats.report import printable
+
 from .scoring import COUNTS, RATES, Scores
 
 _TITLES = {
@@ -32,11 +34,7 @@ def format_scores(scores: Scores) -> str:
 
 def _row(name: str, values: Scores) -> list[str]:
     rates = [f"{100 * values[rate]:.1f}" if rate in values else "" for rate in RATES]
-    return [
-        "  " + (name if name.isprintable() else repr(name)),
-        *rates,
-        *(str(values.get(count, "")) for count in COUNTS),
-    ]
+    return [f"  {printable(name)}", *rates, *(str(values.get(count, "")) for count in COUNTS)]
 
 
 def _align(rows: list[list[str]]) -> list[str]:

@@ -1,0 +1,5 @@
+"""Ways to look at records: a page, a notebook cell, a terminal."""
+
+from .page import Page, show
+
+__all__ = ["Page", "show"]

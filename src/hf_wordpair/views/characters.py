@@ -6,10 +6,10 @@ import re
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff\ufffe\uffff]")
 
 
-def printable(text: str) -> str:
+def harmless(text: str) -> str:
     """Replace each such character with one harmless character, so that offsets still hold.
 
-    >>> printable("\\x1b[31mred")
+    >>> harmless("\\x1b[31mred")
     '␛[31mred'
     """
     return _UNPRINTABLE.sub(lambda found: _stand_in(found[0]), text)
@@ -19,3 +19,8 @@ def _stand_in(character: str) -> str:
     if character.isspace():
         return " "
     return chr(ord("␀") + ord(character)) if character < " " else "\N{REPLACEMENT CHARACTER}"
+
+
+def one_line(text: str) -> str:
+    """Return the text harmless, with each run of white space as one space."""
+    return " ".join(harmless(text).split())

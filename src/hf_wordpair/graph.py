@@ -1,0 +1,108 @@
+"""From records to a knowledge graph: mentions merge into nodes, and relations into edges that keep their evidence."""
+
+import csv
+import json
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from hf_wordpair.formats import open_output
+from hf_wordpair.metrics.keys import EntityKey, RelationKey, entity_keys, relation_keys
+from hf_wordpair.modeling.records import Record
+from hf_wordpair.views.characters import harmless, one_line
+
+_TRIPLE = ("head", "relation", "tail")
+_OFFSETS = ("head_start", "head_end", "tail_start", "tail_end")
+_TABLES = {
+    "entities.csv": ("id", "name", "type", "mentions"),
+    "triples.csv": ("id", *_TRIPLE, "head_type", "tail_type", "head_id", "tail_id", "count", "score"),
+    "evidence.csv": ("triple_id", *_TRIPLE, "quote", "score", "record", *_OFFSETS),
+}
+FILES = (*_TABLES, "graph.graphml")
+
+_CONTEXT_CHARACTERS = 100
+# A spreadsheet runs a cell that starts so. Where the list separator is ";", a cell also starts after one.
+_FORMULA_START = re.compile(r'(?:^|(?<=;))(?="?[=+\-@＝＋－＠])')
+
+
+def build_graph(records: Iterable[Record], symmetric: Collection[str] = ()) -> nx.MultiDiGraph:
+    """Merge the mentions that share a label and a text, apart from case and spacing, and the relations between them.
+
+    A node has `name` (its commonest spelling), `type` and `mentions`. An edge has `relation`, `count`, `evidence`
+    and, for predictions, its best `score`. A relation whose label is in `symmetric` has one edge for both directions.
+    """
+    node_ids: defaultdict[tuple[str, str], int] = defaultdict(count(1).__next__)
+    spellings: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    edges: defaultdict[tuple[int, int, str], list[dict[str, Any]]] = defaultdict(list)
+    for position, record in enumerate(records, 1):
+        nodes = {}
+        for entity in entity_keys(record):
+            name = unicodedata.normalize("NFC", one_line(record["text"][entity.start : entity.end]))
+            nodes[entity] = node_ids[entity.label, name.casefold()]
+            spellings[nodes[entity]][name] += 1
+        for key, relation in relation_keys(record, symmetric).items():
+            if key.label in symmetric and nodes[key.tail] < nodes[key.head]:
+                key = RelationKey(key.tail, key.head, key.label)
+            evidence = {
+                "record": str(record.get("id", position)),
+                "quote": _quote(record["text"], *sorted([key.head, key.tail])),
+                "score": relation.get("score"),
+                **dict(zip(_OFFSETS, key.head.span + key.tail.span, strict=True)),
+            }
+            edges[nodes[key.head], nodes[key.tail], key.label].append(evidence)
+
+    graph = nx.MultiDiGraph()
+    for (label, _), node in node_ids.items():
+        name = spellings[node].most_common(1)[0][0]
+        graph.add_node(f"e{node}", name=name, type=one_line(label), mentions=spellings[node].total())
+    for number, ((head, tail, label), rows) in enumerate(edges.items(), 1):
+        scores = [float(row["score"]) for row in rows if row["score"] is not None]
+        best = {"score": max(scores)} if scores else {}
+        graph.add_edge(
+            f"e{head}", f"e{tail}", f"t{number}", relation=one_line(label), count=len(rows), evidence=rows, **best
+        )
+    return graph
+
+
+def write_graph(graph: nx.MultiDiGraph, folder: str | Path, overwrite: bool = False) -> None:
+    """Write a graph from `build_graph` as three CSV tables and as GraphML."""
+    entities = ({"id": node, **values} for node, values in graph.nodes(data=True))
+    evidence = ({**edge, "triple_id": edge["id"], **row} for edge in _triples(graph) for row in edge["evidence"])
+    flat = graph.copy()
+    for *_, values in flat.edges(data=True):
+        values["evidence"] = harmless(json.dumps(values["evidence"], ensure_ascii=False))  # GraphML has no lists
+    with ExitStack() as stack:  # if one file is refused or fails, none is written
+        *tables, graphml = [stack.enter_context(open_output(Path(folder, name), overwrite)) for name in FILES]
+        for file, columns, rows in zip(tables, _TABLES.values(), (entities, _triples(graph), evidence), strict=True):
+            file.write("\N{BYTE ORDER MARK}")  # without it, Excel does not read the file as UTF-8
+            writer = csv.writer(file)
+            writer.writerow(columns)
+            writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+        nx.write_graphml(flat, graphml.buffer, named_key_ids=True)
+
+
+def _triples(graph: nx.MultiDiGraph) -> Iterator[dict[str, Any]]:
+    for head, tail, key, values in graph.edges(keys=True, data=True):
+        row = {"id": key, **values}
+        for end, node in (("head", head), ("tail", tail)):
+            row |= {end: graph.nodes[node]["name"], f"{end}_type": graph.nodes[node]["type"], f"{end}_id": node}
+        yield row
+
+
+def _quote(text: str, first: EntityKey, second: EntityKey) -> str:
+    """Return the text around a relation's two ends, with … for what is left out."""
+    start, end = max(first.start - _CONTEXT_CHARACTERS, 0), max(first.end, second.end) + _CONTEXT_CHARACTERS
+    pause, resume = first.end + _CONTEXT_CHARACTERS, second.start - _CONTEXT_CHARACTERS
+    quote = f"{text[start:pause]} … {text[resume:end]}" if pause < resume else text[start:end]
+    return one_line("…" * (start > 0) + quote + "…" * (end < len(text)))
+
+
+def _cell(value: object) -> object:
+    return _FORMULA_START.sub("'", one_line(value)) if isinstance(value, str) else value

@@ -1,0 +1,86 @@
+"""Records as one self-contained HTML page."""
+
+import base64
+import hashlib
+import html
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import cast
+
+import jinja2
+
+from hf_wordpair.metrics import score
+from hf_wordpair.metrics.pairing import find_counterparts
+from hf_wordpair.modeling.records import Record
+
+from .characters import harmless
+from .marks import STATUSES, Mark, mark_record
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page's source. A notebook shows it inline."""
+
+    html: str = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles and script apart from the notebook's. The script fits its height.
+        return (
+            f'<iframe srcdoc="{html.escape(self.html)}" title="Entities and relations" '
+            'style="width: 100%; height: 480px; border: 0"></iframe>'
+        )
+
+
+def show(
+    records: Record | Iterable[Record], gold: Record | Iterable[Record] | None = None, symmetric: Collection[str] = ()
+) -> Page:
+    """Draw records with their entities and relations. With `gold`, mark each as correct, spurious or missed.
+
+    Records are paired with gold by their text, and either side may be a sample of the other.
+    `symmetric` is as in `metrics.score`.
+    """
+    found, truths = _as_list(records), None
+    if gold is not None:
+        truths = _as_list(gold)
+        if len(truths) < len(found):
+            found = find_counterparts(truths, found, "The list of predictions")
+        else:
+            truths = find_counterparts(found, truths, "The gold")
+    marked = [
+        mark_record(str(record.get("id", index + 1)), record, truths[index] if truths else None, symmetric)
+        for index, record in enumerate(found)
+    ]
+    entities = [mark for record in marked for mark in record.entities]
+    relations = [mark for record in marked for mark in record.relations]
+    marks: list[Mark] = [*entities, *relations]
+    entity_labels = Counter(sorted(mark.key.label for mark in entities))
+    statuses = Counter(mark.status for mark in marks)
+    script = _asset("layout.js") + _asset("page.js")
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    source = environment.from_string(_asset("page.jinja")).render(
+        records=marked,
+        entity_labels=entity_labels,
+        relation_labels=Counter(sorted(mark.key.label for mark in relations)),
+        hues=_hues(entity_labels),
+        statuses={status: statuses[status] for status in STATUSES} if truths else {},
+        scores=score(truths, found, symmetric) if truths else None,
+        has_confidence=any(mark.score is not None for mark in marks),
+        style=_asset("page.css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    return Page(harmless(source))
+
+
+def _as_list(records: Record | Iterable[Record]) -> list[Record]:
+    return [cast(Record, records)] if isinstance(records, Mapping) else list(records)
+
+
+def _hues(labels: Collection[str]) -> dict[str, int]:
+    return {label: (255 + 360 * index // len(labels)) % 360 for index, label in enumerate(labels)}
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")

@@ -1,0 +1,128 @@
+import os
+import shutil
+from itertools import combinations
+
+import pytest
+from metrics.marked_records import marked
+from views.chromium import open_tab
+
+from hf_wordpair.views import show
+
+pytestmark = pytest.mark.skipif(os.name != "posix" or not shutil.which("chromium"), reason="needs chromium on PATH")
+
+TEXT = "🚀🚀 Mara Voss runs the\r\nred wine glass factory in Oslo."
+MARA, OSLO = ("Mara Voss", "Person"), ("Oslo", "Place")
+CROSSING = ("red wine", "Drink"), ("wine glass", "Thing"), ("red wine glass factory", "Org")
+RECORD = marked(TEXT, (*MARA, 0.987), *CROSSING, OSLO, relations=[(0, 3, "runs", 0.5), (3, 4, "in")])
+
+
+@pytest.fixture(scope="module")
+def tab(tmp_path_factory):
+    with open_tab(tmp_path_factory.mktemp("browser")) as tab:
+        yield tab
+
+
+def each(tab, selector, expression="e.textContent"):
+    return tab.run(f"Array.from(document.querySelectorAll({selector!r}), (e) => {expression})")
+
+
+def captions(tab):
+    return sorted(each(tab, "article:not([hidden]) svg text"))
+
+
+def boxes(tab, selector):
+    return each(tab, selector, "e.getBoundingClientRect().toJSON()")
+
+
+def test_nested_and_crossing_entities_lie_over_their_own_characters(tab):
+    tab.open(show(RECORD).html)
+    covered = """{
+        const { left, right, top } = e.getBoundingClientRect();
+        const at = (x) => document.caretRangeFromPoint(x, top + 10).startOffset;
+        return e.closest(".line").firstChild.data.slice(at(left + 1), at(right - 1));
+    }"""
+    assert sorted(each(tab, ".wash", covered)) == sorted(phrase for phrase, _ in (MARA, OSLO, *CROSSING))
+
+
+def test_an_arrow_lands_on_the_tail_even_on_another_line(tab):
+    tab.open(show(RECORD | {"relations": RECORD["relations"][:1]}).html)
+    (tip,) = boxes(tab, ".tip")
+    chips = zip(each(tab, ".chip + text"), boxes(tab, ".chip"), strict=True)
+    hit = [name for name, box in chips if box["left"] < tip["x"] < box["right"] and abs(box["y"] - tip["bottom"]) < 3]
+    assert hit == ["Org"]
+
+
+@pytest.mark.parametrize("width", [360, 900])
+def test_no_caption_covers_another_or_leaves_the_page_after_a_resize(tab, width):
+    arcs = [(head, tail, f"link_{head}_{tail}") for head in range(5) for tail in range(5)]
+    tab.open(show(marked(TEXT, MARA, *CROSSING, OSLO, relations=arcs)).html, width=600)
+    assert {label for *_, label in arcs} < set(captions(tab))
+    tab.resize(width)
+    drawn = boxes(tab, ".chip, .plate")
+    assert all(0 <= box["left"] < box["right"] <= width for box in drawn)
+    for a, b in combinations(drawn, 2):
+        assert a["right"] <= b["left"] or b["right"] <= a["left"] or a["bottom"] <= b["top"] or b["bottom"] <= a["top"]
+
+
+@pytest.mark.parametrize("filler", ["It rained all week. ", "青川公司位于上海。", "🚀", "x", "نورفيا في أوسلو "])
+def test_a_long_text_wraps_whole_within_the_page(tab, filler):
+    text = filler * 400 + "Oslo"
+    tab.open(show(marked(text, OSLO)).html)
+    assert "".join(each(tab, ".line", "e.firstChild.data")) == text and captions(tab) == ["Place"]
+    assert tab.run("document.documentElement.scrollWidth") <= 900
+
+
+def test_records_are_drawn_as_they_near_the_screen(tab):
+    tab.open(show([RECORD] * 100).html)
+    assert each(tab, "article:last-child .chip") == []
+    tab.run("scrollTo(0, document.body.scrollHeight)")
+    assert len(each(tab, "article:last-child .chip")) == 5
+
+
+def test_a_label_filter_keeps_its_relations_with_their_ends_and_hides_other_records(tab):
+    tab.open(show([RECORD, marked("Oslo", OSLO)]).html)
+    each(tab, "button[data-relation=in]", "e.click()")
+    assert captions(tab) == ["Org", "Place", "in"] and each(tab, "output") == ["1 of 2 records"]
+
+
+def test_scores_can_be_switched_off(tab):
+    tab.open(show(RECORD).html)
+    assert {"Person 0.99", "runs 0.50"} < set(captions(tab))
+    each(tab, "#scores", "e.click()")
+    assert {"Person", "runs"} < set(captions(tab))
+
+
+def test_pointing_at_a_relation_lights_its_ends(tab):
+    tab.open(show(RECORD).html)
+    box = boxes(tab, ".plate")[0]
+    tab.send("Input.dispatchMouseEvent", type="mouseMoved", x=box["x"] + 9, y=box["y"] + 7)
+    assert set(each(tab, ".pointing .lit text")) == {"Person 0.99", "runs 0.50", "Org"}
+
+
+def test_gold_marks_what_is_correct_spurious_and_missed(tab):
+    gold = marked(TEXT, MARA, OSLO)
+    tab.open(show(marked(TEXT, MARA, ("Oslo", "Org")), gold).html)
+    assert captions(tab) == ["○ Place", "✓ Person", "✗ Org"]
+    assert each(tab, ".verdict") == ["correct", "spurious: wrong label", "missed: wrong label"]
+    each(tab, "button[data-status=missed]", "e.click()")
+    assert captions(tab) == ["○ Place"]
+
+
+def test_markup_in_texts_labels_and_ids_stays_text(tab):
+    markup = "\"'></script><img src=x>{{1}}"
+    tab.open(show(marked(f"{markup}\x00\ud83d Oslo", ("Oslo", markup), relations=[(0, 0, markup)], id=markup)).html)
+    assert captions(tab) == [markup] * 2 and each(tab, "summary") == [markup]
+    assert each(tab, ".line", "e.firstChild.data") == [f"{markup}␀� Oslo"]
+    assert each(tab, "img") == [] and len(tab.seen("Network.requestWillBeSent")) == 1
+
+
+def test_the_page_follows_the_colour_scheme(tab):
+    for scheme, background in (("light", "rgb(255, 255, 255)"), ("dark", "rgb(26, 29, 36)")):
+        tab.open(show(RECORD).html, scheme=scheme)
+        assert each(tab, "article", "getComputedStyle(e).backgroundColor") == [background]
+
+
+def test_each_notebook_cell_draws_itself_and_fits_its_frame(tab):
+    tab.open('<meta charset="utf-8">' + show(marked("Oslo", OSLO))._repr_html_() + show(RECORD)._repr_html_())
+    assert each(tab, "iframe", "e.contentDocument.querySelectorAll('.chip').length") == [1, 5]
+    assert each(tab, "iframe", "Math.abs(e.offsetHeight - e.contentDocument.body.offsetHeight) < 3") == [True, True]
