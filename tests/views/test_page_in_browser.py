@@ -50,13 +50,14 @@ def test_an_arrow_lands_on_the_tail_even_on_another_line(tab):
     chips = zip(each(tab, ".chip + text"), boxes(tab, ".chip"), strict=True)
     hit = [name for name, box in chips if box["left"] < tip["x"] < box["right"] and abs(box["y"] - tip["bottom"]) < 3]
     assert hit == ["Org"]
+    assert {"runs 0.50 to red wine glass f…", "runs 0.50 from Mara Voss"} < set(captions(tab))
 
 
 @pytest.mark.parametrize("width", [360, 900])
 def test_no_caption_covers_another_or_leaves_the_page_after_a_resize(tab, width):
     arcs = [(head, tail, f"link_{head}_{tail}") for head in range(5) for tail in range(5)]
     tab.open(show(marked(TEXT, MARA, *CROSSING, OSLO, relations=arcs)).html, width=600)
-    assert {label for *_, label in arcs} < set(captions(tab))
+    assert {label for *_, label in arcs} < {caption.split()[0] for caption in captions(tab)}
     tab.resize(width)
     drawn = boxes(tab, ".chip, .plate")
     assert all(0 <= box["left"] < box["right"] <= width for box in drawn)
@@ -70,6 +71,11 @@ def test_a_long_text_wraps_whole_within_the_page(tab, filler):
     tab.open(show(marked(text, OSLO)).html)
     assert "".join(each(tab, ".line", "e.firstChild.data")) == text and captions(tab) == ["Place"]
     assert tab.run("document.documentElement.scrollWidth") <= 900
+
+
+def test_an_entity_over_two_lines_does_not_look_like_two(tab):
+    tab.open(show(marked("Norvia\nLabs", ("Norvia\nLabs", "Org"))).html)
+    assert captions(tab) == ["Org", "Org continued"]
 
 
 def test_records_are_drawn_as_they_near_the_screen(tab):
@@ -87,16 +93,16 @@ def test_a_label_filter_keeps_its_relations_with_their_ends_and_hides_other_reco
 
 def test_scores_can_be_switched_off(tab):
     tab.open(show(RECORD).html)
-    assert {"Person 0.99", "runs 0.50"} < set(captions(tab))
+    assert {"Person 0.99", "runs 0.50 from Mara Voss"} < set(captions(tab))
     each(tab, "#scores", "e.click()")
-    assert {"Person", "runs"} < set(captions(tab))
+    assert {"Person", "runs from Mara Voss"} < set(captions(tab))
 
 
 def test_pointing_at_a_relation_lights_its_ends(tab):
     tab.open(show(RECORD).html)
     box = boxes(tab, ".plate")[0]
     tab.send("Input.dispatchMouseEvent", type="mouseMoved", x=box["x"] + 9, y=box["y"] + 7)
-    assert set(each(tab, ".pointing .lit text")) == {"Person 0.99", "runs 0.50", "Org"}
+    assert set(each(tab, ".pointing .lit text", "e.firstChild.data")) == {"Person", "runs", "Org"}
 
 
 def test_gold_marks_what_is_correct_spurious_and_missed(tab):

@@ -86,7 +86,9 @@ function connect(relation, head, tail) {
 function drawEntities(svg, line, width) {
   const lanes = [], linked = [];
   for (const piece of line.pieces.sort((a, b) => a.right - a.left - (b.right - b.left))) {
-    const { mark, left, right } = piece, half = (piece.half = captionWidth(mark) / 2 + 5);
+    const { mark, left, right } = piece;
+    const wording = mark.start < line.start ? { ...mark, note: "continued" } : mark;
+    const half = (piece.half = captionWidth(wording) / 2 + 5);
     // A chip steps aside from the arcs of the chips below it, as long as it still touches its span.
     const middle = (left + right) / 2, distance = (x) => Math.abs(x - middle);
     const clearance = (below) => half + 2 + Math.min(below.half, (PORT * below.ports.length) / 2);
@@ -105,7 +107,7 @@ function drawEntities(svg, line, width) {
       shape(group, "path", { d: `M${left} ${y + 8}v-4q0 -4 4 -4H${right - 4}q4 0 4 4v4` });
     }
     shape(group, "rect", { class: "chip", x: x - half, y: piece.top, width: 2 * half, height: CHIP, rx: 5 });
-    caption(group, mark, x, y);
+    caption(group, wording, x, y);
   }
   return lanes.length * ENTITY_LANE;
 }
@@ -121,7 +123,10 @@ function drawArcs(svg, line, base, edges, width) {
   for (const arc of line.arcs) [arc.from, arc.to] = [arc.ends[0].x, arc.ends[1]?.x ?? goal(arc.ends[0])];
   const lanes = [], captions = [];
   for (const { mark, ends, from, to } of line.arcs.sort((a, b) => Math.abs(a.from - a.to) - Math.abs(b.from - b.to))) {
-    const half = captionWidth(mark) / 2 + 3, reach = Math.abs(to - from), side = Math.sign(to - from);
+    // Half an arc says where its other half is.
+    const far = ends[1] ? "" : ` ${ends[0].arrow ? "from" : "to"} ${shorten(ends[0].other.mark.text, 16)}`;
+    const wording = { ...mark, note: (mark.note + far).trim() };
+    const half = captionWidth(wording) / 2 + 3, reach = Math.abs(to - from), side = Math.sign(to - from);
     const middle = ends[1] ? (from + to) / 2 : from + side * Math.min(reach / 2, half + 24);
     const x = clamp(middle, half - GUTTER, width + GUTTER - half);
     // A caption too wide for its arc sits on top of it, in the next lane.
@@ -134,13 +139,13 @@ function drawArcs(svg, line, base, edges, width) {
     for (const end of ends.filter((end) => end.arrow)) {
       shape(group, "path", { class: "tip", d: `M${end.x} ${end.piece.top - 1.5}l-2.5 -5h5z` });
     }
-    captions.push({ mark, x, half, y: perched ? y - 9 : y });
+    captions.push({ mark, wording, x, half, y: perched ? y - 9 : y });
   }
   // Captions come last, so that no arc strikes one through.
-  for (const { mark, x, y, half } of captions) {
+  for (const { mark, wording, x, y, half } of captions) {
     const group = markGroup(svg, mark);
     shape(group, "rect", { class: "plate", x: x - half, y: y - 7, width: 2 * half, height: 14, rx: 4 });
-    caption(group, mark, x, y);
+    caption(group, wording, x, y);
   }
   return Math.max(base, ...captions.map(({ y }) => 9 - y));
 }
@@ -172,6 +177,7 @@ function shape(parent, name, attributes = {}) {
   return element;
 }
 
-const captionText = (mark) => (SIGNS[mark.status] ?? "") + mark.label.replace(/^(.{30}).{2,}$/su, "$1…");
+const captionText = (mark) => (SIGNS[mark.status] ?? "") + shorten(mark.label, 30);
+const shorten = (text, limit) => text.replace(new RegExp(`^(.{${limit}}).{2,}$`, "su"), "$1…");
 const captionWidth = (mark) => ruler.measureText(`${captionText(mark)} ${mark.note}`.trim()).width;
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));

@@ -16,6 +16,7 @@ function drawRecord(article) {
   const marks = Array.from(article.querySelector("table").rows, (row) => ({
     ...row.dataset,
     label: row.dataset.entity ?? row.dataset.relation,
+    text: row.cells[0].textContent,
     note: document.getElementById("scores")?.checked ? row.querySelector(".score").textContent : "",
     description: Array.from(row.cells, (cell) => cell.textContent).filter(Boolean).join(" · "),
     context: !passes(row.dataset),
