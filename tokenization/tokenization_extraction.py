@@ -1,0 +1,196 @@
+"""What both tokenizers share: words, their tokens, windows and padding."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, Self
+
+import numpy as np
+import regex
+import torch
+from tokenizers import Tokenizer
+from transformers import AutoTokenizer, BatchEncoding, TokenizersBackend
+
+from .windows import Window, WindowShape, plan_windows
+from .words import split_words
+
+MAX_TEXT_CHARACTERS = 20_000_000
+# A word is represented by its first tokens only, so that any word fits in any window.
+MAX_WORD_PIECES = 32
+# Encoders with relative positions state no limit, or one far beyond what a window needs.
+MAX_INPUT_TOKENS = 2048
+
+_SPECIAL_TOKENS = ("cls_token", "sep_token", "pad_token", "unk_token", "mask_token", "bos_token", "eos_token")
+_NAME_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{N}+")
+
+Row = dict[str, list[int]]
+
+
+class ExtractionTokenizer(TokenizersBackend):
+    """Wraps an encoder's tokenizer. A subclass lays a window's tokens out as its model expects, in `build_rows`.
+
+    Args:
+        entity_labels, relation_labels: the labels, in the order of the model's config.
+        descriptions: a few plain words for any label whose name does not say what it means.
+        window: the fields of a `WindowShape`.
+    """
+
+    model_input_names = ["input_ids", "attention_mask", "word_index"]  # noqa: RUF012
+
+    def __init__(
+        self,
+        entity_labels: Sequence[str] = (),
+        relation_labels: Sequence[str] = (),
+        descriptions: Mapping[str, str] | None = None,
+        window: Mapping[str, int] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self.entity_labels = list(entity_labels)
+        self.relation_labels = list(relation_labels)
+        self.descriptions = dict(descriptions or {})
+        self.window_shape = WindowShape(**(window or {}))
+        super().__init__(
+            entity_labels=self.entity_labels,
+            relation_labels=self.relation_labels,
+            descriptions=self.descriptions,
+            window=asdict(self.window_shape),
+            **{**kwargs, "split_special_tokens": True, "padding_side": "right"},
+        )
+        # A copy of our own: the stock methods switch truncation and padding on and off in theirs.
+        self._word_encoder = _plain_copy(self.backend_tokenizer)
+        self._cls_id, self._sep_id, self._pad_id = self.cls_token_id, self.sep_token_id, self.pad_token_id
+        self._unknown_id = self._pad_id if self.unk_token_id is None else self.unk_token_id
+
+    @classmethod
+    def convert_to_native_format(cls, trust_remote_code: bool = False, **kwargs: Any) -> dict[str, Any]:
+        # The inherited method rebuilds a subclass's backend from its vocabulary, losing the normalizer.
+        return TokenizersBackend.convert_to_native_format(**kwargs)
+
+    @classmethod
+    def from_encoder(cls, encoder: str | TokenizersBackend, **kwargs: Any) -> Self:
+        """Wrap a tokenizer, or that of a pretrained encoder given by name or folder."""
+        base: Any = encoder
+        if not hasattr(base, "backend_tokenizer"):
+            base = AutoTokenizer.from_pretrained(encoder, trust_remote_code=False)
+        special = {name: getattr(base, name) for name in _SPECIAL_TOKENS if getattr(base, name) is not None}
+        if missing := [name for name in _SPECIAL_TOKENS[:3] if name not in special]:
+            raise ValueError(
+                f"This tokenizer has no {' or '.join(missing)}. Choose an encoder such as BERT or RoBERTa."
+            )
+        kwargs["model_max_length"] = min(base.model_max_length, kwargs.get("model_max_length", 512), MAX_INPUT_TOKENS)
+        tokenizer = cls(tokenizer_object=_plain_copy(base.backend_tokenizer), **special, **kwargs)
+        if tokenizer.room < MAX_WORD_PIECES:
+            raise ValueError(
+                f"The {len(tokenizer.entity_labels) + len(tokenizer.relation_labels)} labels leave no room for text: "
+                f"their markers or queries take {tokenizer.model_max_length - tokenizer.room} of the encoder's "
+                f"{tokenizer.model_max_length} tokens. Use fewer labels, or an encoder that reads longer inputs."
+            )
+        return tokenizer
+
+    def build_rows(self, pieces: Sequence[Sequence[int]]) -> list[Row]:
+        """Return the encoder's input or inputs for one window, given each word's token ids."""
+        raise NotImplementedError
+
+    @property
+    def room(self) -> int:
+        """How many tokens of text one window can hold."""
+        return self.model_max_length - max(len(row["input_ids"]) for row in self.build_rows([]))
+
+    def describe(self, label: str) -> str:
+        """Return the label's description, or else its name as plain words: `OrgBased_In` gives `org based in`."""
+        return self.descriptions.get(label) or " ".join(_NAME_PART.findall(label)).lower() or label
+
+    def encode_phrase(self, phrase: str) -> list[int]:
+        """Return the token ids of a query or description, split as any text is."""
+        (window,) = self.encode_words([phrase])
+        return [piece for word in window.pieces for piece in word] or [self._unknown_id]
+
+    def encode_words(self, texts: Iterable[str]) -> list[Window]:
+        """Return each text whole, as words and their token ids."""
+        offsets, words = [], []
+        for text in texts:
+            if len(text) > MAX_TEXT_CHARACTERS:
+                raise ValueError(
+                    f"A text has {len(text):,} characters, over the limit of {MAX_TEXT_CHARACTERS:,}. Split it."
+                )
+            offsets.append(split_words(text))
+            words.append([text[start:end] for start, end in offsets[-1]])
+        distinct = list({word for text_words in words for word in text_words})
+        # The space makes byte-level and SentencePiece vocabularies see the start of a word.
+        encodings = self._word_encoder.encode_batch_fast([f" {word}" for word in distinct], add_special_tokens=False)
+        ids = {
+            word: encoding.ids[:MAX_WORD_PIECES] or [self._unknown_id]
+            for word, encoding in zip(distinct, encodings, strict=True)
+        }
+        return [Window(spans, [ids[word] for word in each]) for spans, each in zip(offsets, words, strict=True)]
+
+    def split_windows(self, texts: Sequence[str]) -> list[list[Window]]:
+        """Return the windows of each text. A text with no words has none."""
+        room = self.room
+        return [
+            [
+                Window(offsets[part], pieces[part])
+                for part in plan_windows(text, offsets, list(map(len, pieces)), self.window_shape, room)
+            ]
+            for text, (offsets, pieces) in zip(texts, self.encode_words(texts), strict=True)
+        ]
+
+    def collate(self, windows: Iterable[Sequence[Sequence[int]]]) -> dict[str, torch.Tensor]:
+        """Return the model's padded inputs for several windows, each given as its words' token ids."""
+        rows = [row for pieces in windows for row in self.build_rows(pieces)]
+        length = max(len(row["input_ids"]) for row in rows)
+        rows = [self._pad_row(row, length) for row in rows]
+        return {name: torch.from_numpy(np.array([row[name] for row in rows], dtype=np.int64)) for name in rows[0]}
+
+    def __call__(  # type: ignore[override]
+        self, text: str | Sequence[str], truncation: bool = False, max_length: int | None = None, **kwargs: Any
+    ) -> BatchEncoding:
+        """Encode short texts for a direct call of the model; `padding` and `return_tensors` work as usual.
+
+        `word_index` gives the word of each token, or -1. With `return_offsets_mapping=True`, `offset_mapping`
+        gives the characters of each word. The pipeline reads texts of any length.
+        """
+        with_offsets = kwargs.pop("return_offsets_mapping", False)
+        room = self.room - max(self.model_max_length - (max_length or self.model_max_length), 0)
+        rows, offsets = [], []
+        for window in self.encode_words([text] if isinstance(text, str) else text):
+            kept = int((np.cumsum([len(word) for word in window.pieces]) <= room).sum())
+            if kept < len(window.pieces) and not truncation:
+                raise ValueError(
+                    f"A text of {len(window.pieces):,} words does not fit in {room} tokens. "
+                    "Use the pipeline, which reads any length, or pass truncation=True to drop the rest."
+                )
+            rows += self.build_rows(window.pieces[:kept])
+            offsets.append(window.offsets[:kept])
+        unbatched = isinstance(text, str) and len(rows) == 1 and kwargs.get("return_tensors") is None
+        kwargs.setdefault("padding", isinstance(text, str))
+        if kwargs["padding"] == "max_length":
+            kwargs["max_length"] = max_length
+        encoding = BatchEncoding(dict(self.pad(rows[0] if unbatched else rows, **kwargs)))
+        if with_offsets:
+            encoding["offset_mapping"] = offsets[0] if unbatched else offsets
+        return encoding
+
+    def _pad(self, encoded_inputs: Any, *args: Any, **kwargs: Any) -> Row:
+        padded = super()._pad(encoded_inputs, *args, **{**kwargs, "padding_side": "right"})
+        return self._pad_row(padded, len(padded["input_ids"]))
+
+    def _pad_row(self, row: Row, length: int) -> Row:
+        fill = {"input_ids": self._pad_id, "attention_mask": 0}
+        return {name: values + [fill.get(name, -1)] * (length - len(values)) for name, values in row.items()}
+
+    def _frame(self, before: list[int], pieces: Sequence[Sequence[int]], after: list[int]) -> Row:
+        """Lay out `[CLS] before text [SEP] after`."""
+        input_ids = [self._cls_id, *before, *(piece for word in pieces for piece in word), self._sep_id, *after]
+        words = [index for index, word in enumerate(pieces) for _ in word]
+        return {
+            "input_ids": input_ids,
+            "attention_mask": [1] * len(input_ids),
+            "word_index": [-1] * (1 + len(before)) + words + [-1] * (1 + len(after)),
+        }
+
+
+def _plain_copy(backend: Tokenizer) -> Tokenizer:
+    copy = Tokenizer.from_str(backend.to_str())
+    copy.no_truncation()
+    copy.no_padding()
+    return copy
