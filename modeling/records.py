@@ -1,6 +1,8 @@
 """The one shape of training data, gold data and predictions."""
 
-from typing import NotRequired, TypedDict
+from collections.abc import Collection, Mapping, Sequence
+from numbers import Integral
+from typing import Any, NotRequired, TypedDict, cast
 
 
 class Entity(TypedDict):
@@ -29,3 +31,54 @@ class Record(TypedDict):
     text: str
     entities: list[Entity]
     relations: list[Relation]
+
+
+def start_record(item: Any, given_labels: Collection[str] | None = None) -> Record:
+    """Return a new record for a text, or for a dictionary with one. With `given_labels`, its entities are kept."""
+    fields = item if isinstance(item, Mapping) else {"text": item}
+    text = fields.get("text")
+    if not isinstance(text, str):
+        raise ValueError(f"Expected a text, or a dictionary with a text under 'text', but got {item!r:.80}.")
+    record = cast(Record, {**fields, "entities": [], "relations": []})
+    if given_labels is None:
+        return record
+    if not isinstance(fields.get("entities"), list | tuple):
+        raise ValueError(f"With given_entities, each input needs a list of 'entities', but got {item!r:.80}.")
+    for entity in fields["entities"]:
+        start, end, label = (
+            entity.get(key) if isinstance(entity, Mapping) else None for key in ("start", "end", "label")
+        )
+        if not (isinstance(start, Integral) and isinstance(end, Integral) and 0 <= int(start) < int(end) <= len(text)):
+            raise ValueError(f"The entity {entity!r} needs a 'start' and a later 'end' from 0 to {len(text)}.")
+        if label not in given_labels:
+            raise ValueError(f"The entity {entity!r} has none of this model's labels, {list(given_labels)}.")
+        start, end = int(start), int(end)
+        if entity.get("text") not in (None, text[start:end]):
+            raise ValueError(f"The entity {entity!r} has offsets that point at {text[start:end]!r}.")
+        record["entities"].append(cast(Entity, {**entity, "start": start, "end": end, "text": text[start:end]}))
+    record["entities"].sort(key=lambda entity: (entity["start"], entity["end"]))
+    return record
+
+
+def labels_in(records: Sequence[Record]) -> tuple[set[str], set[str]]:
+    """Return the entity labels and the relation labels that the records use."""
+    return (
+        {entity["label"] for record in records for entity in record["entities"]},
+        {relation["label"] for record in records for relation in record["relations"]},
+    )
+
+
+def select_labels(asked: Collection[str] | None, known: Collection[str]) -> set[str]:
+    return set(asked or ()) & set(known)
+
+
+def keep_labels(record: Record, entity_labels: Collection[str], relation_labels: Collection[str]) -> None:
+    """Remove the other entities and relations from the record, and the relations that lose an end."""
+    kept = [number for number, entity in enumerate(record["entities"]) if entity["label"] in entity_labels]
+    moved = {old: new for new, old in enumerate(kept)}
+    record["entities"] = [record["entities"][number] for number in kept]
+    record["relations"] = [
+        {**relation, "head": moved[relation["head"]], "tail": moved[relation["tail"]]}
+        for relation in record["relations"]
+        if relation["label"] in relation_labels and relation["head"] in moved and relation["tail"] in moved
+    ]

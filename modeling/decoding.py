@@ -1,0 +1,137 @@
+"""From a table of logits to the entities and relations of each window."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import torch
+from torch import Tensor
+
+from .configuration_extraction import ExtractionConfig
+from .tables import Findings, Link, Span, table_for
+
+# For one window. Real text stays far below both; a threshold near zero does not.
+MAX_CANDIDATES = 10_000
+MAX_ENTITIES = 300
+
+
+class TooManyCandidatesError(ValueError):
+    """A window passed more spans or pairs than can be decoded in bounded time."""
+
+
+class Decoder:
+    """Applies thresholds, and what the training data showed about overlaps and about what a relation joins."""
+
+    def __init__(
+        self, config: ExtractionConfig, threshold: float | Mapping[str, float] | None = None, flat: bool | None = None
+    ) -> None:
+        self.table = table_for(config)
+        self.overlap, self.multi_label = config.overlap, config.multi_label
+        if flat:
+            self.overlap, self.multi_label = "none", False
+        elif flat is not None and self.overlap == "none":
+            self.overlap = "nested"
+
+        by_label = threshold if isinstance(threshold, Mapping) else {}
+        overall = config.threshold if threshold is None or isinstance(threshold, Mapping) else threshold
+        check_labels(config, by_label)
+        if not all(isinstance(value, int | float) and 0 <= value <= 1 for value in (overall, *by_label.values())):
+            raise ValueError(f"A threshold is a number from 0 to 1, not {threshold!r}.")
+        self.span_thresholds = torch.tensor([by_label.get(label, overall) for label in config.entity_labels])
+        self.link_thresholds = torch.tensor([by_label.get(label, overall) for label in config.relation_labels])
+        self.symmetric = torch.tensor([label in config.symmetric_relations for label in config.relation_labels])
+        self.joins = _allowed_joins(config)
+
+    def __call__(self, logits: Tensor, given: Sequence[list[Span]] | None = None) -> list[Findings]:
+        """Read a batch of windows. With `given` spans, only the relations between those are looked for."""
+        spans = self._read_spans(logits) if given is None else given
+        _check_limit(max(map(len, spans)), MAX_ENTITIES, "entities")
+        links = self._read_links(logits, spans) if self.table.relation_count else [[] for _ in spans]
+        return list(map(Findings, spans, links))
+
+    def drop_overlaps(self, spans: Iterable[Span]) -> list[Span]:
+        """Keep, best first, each span that may stand beside those already kept. Return them in text order."""
+        kept: list[Span] = []
+        for span in sorted(spans, key=lambda span: -span.score):
+            if all(
+                other.last < span.first or span.last < other.first or self._may_share(span, other) for other in kept
+            ):
+                kept.append(span)
+                _check_limit(len(kept), MAX_ENTITIES, "entities")
+        return sorted(kept)
+
+    def _may_share(self, one: Span, other: Span) -> bool:
+        if one[:2] == other[:2]:
+            return self.multi_label
+        nested = (one.first - other.first) * (one.last - other.last) <= 0
+        return self.overlap == "any" or (self.overlap == "nested" and nested)
+
+    def _read_spans(self, logits: Tensor) -> list[list[Span]]:
+        scores = self.table.span_scores(logits)
+        passed = scores > self.span_thresholds.to(scores.device)[:, None, None]
+        _check_limit(int(passed.flatten(1).count_nonzero(1).max()), MAX_CANDIDATES, "candidate spans")
+        cells = passed.nonzero()
+        spans: list[list[Span]] = [[] for _ in range(len(logits))]
+        for (window, label, first, last), score in zip(cells.tolist(), scores[cells.unbind(1)].tolist(), strict=True):
+            spans[window].append(Span(first, last, label, score))
+        return [self.drop_overlaps(candidates) for candidates in spans]
+
+    def _read_links(self, logits: Tensor, spans: Sequence[list[Span]]) -> list[list[Link]]:
+        device, most = logits.device, max(map(len, spans))
+        if most < 2:
+            return [[] for _ in spans]
+        padded = torch.tensor(
+            [[span[:3] for span in each] + [(0, 0, -1)] * (most - len(each)) for each in spans], device=device
+        )
+        words, labels = padded[..., :2], padded[..., 2]
+        real = labels >= 0
+        pairs = real[:, :, None] & real[:, None, :] & ~torch.eye(most, dtype=torch.bool, device=device)
+        window, head, tail = pairs.nonzero(as_tuple=True)
+
+        scores = self.table.link_scores(logits, window, words[window, head], words[window, tail])  # (pair, label)
+        if self.table.symmetric:
+            both = (scores + self.table.link_scores(logits, window, words[window, tail], words[window, head])) / 2
+            scores = torch.where(self.symmetric.to(device), both * (head < tail)[:, None], scores)
+        allowed = self.joins.to(device)[labels[window, head], labels[window, tail]]
+        pair, label = (allowed & (scores > self.link_thresholds.to(device))).nonzero(as_tuple=True)
+        _check_limit(int(window[pair].bincount(minlength=1).max()), MAX_CANDIDATES, "candidate relations")
+
+        links: list[list[Link]] = [[] for _ in spans]
+        columns = (window[pair], head[pair], tail[pair], label, scores[pair, label])
+        for index, *link in zip(*(column.tolist() for column in columns), strict=True):
+            links[index].append(Link(*link))
+        return list(map(_one_link_per_cell, spans, links))
+
+
+def check_labels(config: ExtractionConfig, labels: Iterable[str]) -> None:
+    known = config.entity_labels + config.relation_labels
+    if unknown := [label for label in labels if label not in known]:
+        raise ValueError(f"This model has no label {', '.join(map(repr, unknown))}. Its labels are {known}.")
+
+
+def _allowed_joins(config: ExtractionConfig) -> Tensor:
+    """Return whether a relation may join two entity labels: (head label, tail label, relation label)."""
+    index = {label: position for position, label in enumerate(config.entity_labels)}
+    joins = torch.zeros(len(index), len(index), len(config.relation_labels), dtype=torch.bool)
+    cells = []
+    for relation, label in enumerate(config.relation_labels):
+        if label not in config.relation_arguments:
+            joins[..., relation] = True
+        for head, tail in config.relation_arguments.get(label, ()):
+            cells.append((index[head], index[tail], relation))
+            if label in config.symmetric_relations:
+                cells.append((index[tail], index[head], relation))
+    joins[torch.tensor(cells, dtype=torch.long).view(-1, 3).unbind(1)] = True
+    return joins
+
+
+def _one_link_per_cell(spans: list[Span], links: list[Link]) -> list[Link]:
+    """The table joins words, not labels: where a span has two labels, the surer one takes the relation."""
+    by_sureness = sorted(links, key=lambda link: spans[link.head].score + spans[link.tail].score)
+    return sorted({(spans[link.head][:2], spans[link.tail][:2], link.label): link for link in by_sureness}.values())
+
+
+def _check_limit(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise TooManyCandidatesError(
+            f"One window of text has more than {limit:,} {what}, which is the limit. "
+            "Raise the threshold, or train the model for longer."
+        )

@@ -1,0 +1,97 @@
+"""What both models share: a pretrained encoder, and checkpoints that carry their code."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel, PreTrainedModel
+from transformers import initialization as init
+from transformers.utils import ModelOutput
+
+from .configuration_extraction import ExtractionConfig
+from .pipeline_extraction import ExtractionPipeline
+
+
+@dataclass
+class ExtractionOutput(ModelOutput):
+    """`logits` is the table, (window, channel, row, column), laid out as `tables.py` describes."""
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+
+
+class HeadModule(nn.Module):
+    """A module that starts its own parameters. transformers asks it to, unless they come from a checkpoint.
+
+    A parameter that belongs to labels has them on its first axis, so that labels can be added to a trained model.
+    """
+
+    def start_parameters(self) -> None:
+        raise NotImplementedError
+
+
+class ExtractionModel(PreTrainedModel):
+    """An encoder with a head on it. Everything outside `self.encoder` is the head."""
+
+    config: ExtractionConfig
+    # Importing the pipeline here also makes every save copy its code.
+    pipeline_class = ExtractionPipeline
+    supports_gradient_checkpointing = True
+    accepts_loss_kwargs = False  # the loss is a mean over windows
+    _supports_sdpa = True
+
+    def __init__(self, config: ExtractionConfig, encoder: PreTrainedModel | None = None) -> None:
+        super().__init__(config)
+        if encoder is None:
+            encoder = AutoModel.from_config(config.build_encoder_config(), trust_remote_code=False)
+        if getattr(encoder, "pooler", None) is not None:
+            encoder.pooler = None  # type: ignore[assignment]
+        self.encoder: Any = encoder
+        self.hidden_size: int = encoder.config.hidden_size
+        self.dropout = nn.Dropout(config.dropout)
+
+    @classmethod
+    def from_encoder(cls, encoder: str | PreTrainedModel, tokenizer: Any, **settings: Any) -> Self:
+        """Put a new head on a pretrained encoder, for the tokenizer's labels. `settings` are config fields."""
+        if not isinstance(encoder, PreTrainedModel):
+            encoder = AutoModel.from_pretrained(encoder, dtype=torch.float32, trust_remote_code=False)
+        config = cls.config_class(  # type: ignore[misc]
+            encoder_config=encoder.config,
+            entity_labels=tokenizer.entity_labels,
+            relation_labels=tokenizer.relation_labels,
+            **{f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("pad", "bos", "eos")},
+            **settings,
+        )
+        return cls(config, encoder)
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.encoder.get_input_embeddings()
+
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        # The original format renames some encoders' weights, which the Trainer then fails to restore.
+        super().save_pretrained(*args, **{**kwargs, "save_original_format": False})
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, HeadModule):
+            module.start_parameters()
+        elif isinstance(module, nn.Linear):
+            init.normal_(module.weight, std=0.02)
+            init.zeros_(module.bias)
+        elif isinstance(module, nn.LayerNorm):
+            init.ones_(module.weight)
+            init.zeros_(module.bias)
+
+
+def pool(states: Tensor, index: Tensor, size: int, reduce: str) -> Tensor:
+    """Reduce (batch, token, hidden) to (batch, size, hidden) by each token's `index`, skipping those at -1."""
+    slots = (index + 1)[..., None].expand_as(states)
+    pooled = states.new_zeros(len(states), size + 1, states.shape[-1])
+    return pooled.scatter_reduce(1, slots, states, reduce, include_self=False)[:, 1:]
+
+
+def word_mask(word_index: Tensor) -> Tensor:
+    """Return (batch, word): which words of the padded batch are real."""
+    counts = word_index.amax(1) + 1
+    return torch.arange(max(int(counts.max()), 1), device=counts.device) < counts[:, None]

@@ -1,0 +1,185 @@
+"""Text in, records out. Training-time evaluation, the command line and remote code all go through here."""
+
+import threading
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple, Protocol
+
+import torch
+from torch import Tensor, nn
+from transformers import Pipeline
+
+from .decoding import Decoder, check_labels
+from .documents import Offsets, merge_entities, merge_relations, place_record
+from .precision import choose_dtype, inference_copy
+from .records import Record, keep_labels, select_labels, start_record
+from .tables import Findings, Span
+
+# Texts are read ahead so that windows of like length can share a batch, but never more than this many.
+CHUNK_TEXTS = 1024
+CHUNK_CHARACTERS = 500_000
+CPU_BATCH_TOKENS = 1024
+GPU_BATCH_TOKENS = 16_384
+
+_COPY_LOCK = threading.Lock()
+
+
+class WindowTokenizer(Protocol):
+    """What the pipeline needs of a tokenizer. A window is its words' offsets and their token ids."""
+
+    entity_labels: list[str]
+    relation_labels: list[str]
+
+    def split_windows(self, texts: Sequence[str]) -> Sequence[Sequence[tuple[Offsets, list[list[int]]]]]: ...
+
+    def collate(self, windows: Iterable[Sequence[Sequence[int]]]) -> dict[str, Tensor]: ...
+
+
+class Options(NamedTuple):
+    threshold: float | Mapping[str, float] | None = None
+    labels: Collection[str] | None = None
+    flat: bool | None = None
+    given_entities: bool = False
+    precision: str = "auto"
+    batch_size: int | None = None
+
+
+class Document(NamedTuple):
+    """A record on its way through: one item for each window in every other field."""
+
+    record: Record
+    offsets: list[Offsets]
+    pieces: list[list[list[int]]]
+    findings: list[Findings]
+    given_numbers: list[list[int]] | None
+
+
+class ExtractionPipeline(Pipeline):
+    """Finds entities and relations in texts of any length.
+
+    >>> extract("Mara Voss runs Norvia Labs.")
+    {'text': 'Mara Voss runs Norvia Labs.', 'entities': [{'start': 0, 'end': 9, 'label': 'Person', ...
+    """
+
+    _load_processor = _load_image_processor = _load_feature_extractor = _load_video_processor = False
+    _load_tokenizer = True
+    tokenizer: WindowTokenizer  # type: ignore[assignment]
+
+    def __init__(self, model: Any, tokenizer: Any, **kwargs: Any) -> None:
+        for labels in ("entity_labels", "relation_labels"):
+            if getattr(tokenizer, labels, None) != getattr(model.config, labels):
+                raise ValueError(f"The tokenizer's {labels} differ from the model's. Load both from one checkpoint.")
+        super().__init__(model, tokenizer, **kwargs)
+        self._copies: dict[torch.dtype, nn.Module] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_copies": {}}
+
+    def __call__(self, inputs: Any, **options: Any) -> Any:  # type: ignore[override]
+        """Return a record for a text, a list for a list, and a lazy iterator for a generator or a stream.
+
+        In place of a text, give a dictionary with `text`: its other keys pass through.
+
+        Args:
+            threshold: the score to exceed, for all labels or as `{label: score}` for some.
+            labels: return only these. If no entity label is named all are kept, and so with relation labels.
+            flat: True lets no entities overlap, False lets them nest. The default follows the training data.
+            given_entities: keep each input's own `entities`, and find only the relations between them.
+            precision: `"auto"`, `"float32"`, `"bfloat16"` or `"float16"`.
+            batch_size: the most windows in one batch, to save memory.
+        """
+        given = self._sanitize_parameters(**options)[0]
+        chosen = Options(**{"batch_size": self._batch_size, **self._preprocess_params, **given})
+        if isinstance(chosen.labels, str):
+            chosen = chosen._replace(labels=[chosen.labels])
+        check_labels(self.model.config, chosen.labels or ())
+        decoder = Decoder(self.model.config, chosen.threshold, chosen.flat)
+        network = self._network(choose_dtype(chosen.precision, self.device))
+
+        def extract(chunks: Iterable[Sequence[Any]]) -> Iterator[Record]:
+            for chunk in chunks:
+                documents = self.preprocess(chunk, chosen)
+                yield from self.postprocess(self._forward(documents, network, decoder, chosen), decoder, chosen)
+
+        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
+            return next(extract([[inputs]]))
+        if hasattr(inputs, "__len__"):
+            return list(extract(_chunks(inputs, CHUNK_TEXTS)))
+        return extract(_chunks(inputs, 8))
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        if unknown := sorted(options.keys() - set(Options._fields)):
+            raise TypeError(f"Unknown option {', '.join(unknown)}. The options are {', '.join(Options._fields)}.")
+        return options, {}, {}
+
+    def preprocess(self, inputs: Sequence[Any], options: Options) -> list[Document]:  # type: ignore[override]
+        config = self.model.config
+        records = [start_record(item, config.entity_labels if options.given_entities else None) for item in inputs]
+        documents = []
+        for record, windows in zip(records, self.tokenizer.split_windows([r["text"] for r in records]), strict=True):
+            offsets, pieces = [window[0] for window in windows], [window[1] for window in windows]
+            findings, numbers = place_record(record, offsets, config, widen=True)
+            documents.append(Document(record, offsets, pieces, findings, numbers if options.given_entities else None))
+        return documents
+
+    @torch.inference_mode()
+    def _forward(  # type: ignore[override]
+        self, documents: list[Document], network: nn.Module, decoder: Decoder, options: Options
+    ) -> list[Document]:
+        """Fill in the findings, longest windows first. Tables are large, so each is decoded as soon as it is made."""
+        queue = [(document, at) for document in documents for at in range(len(document.pieces))]
+        queue.sort(key=lambda item: -sum(map(len, item[0].pieces[item[1]])))
+        budget = CPU_BATCH_TOKENS if self.device.type == "cpu" else GPU_BATCH_TOKENS
+        done = 0
+        while done < len(queue):
+            longest, at = queue[done]
+            size = max(budget // self.tokenizer.collate([longest.pieces[at]])["input_ids"].numel(), 1)
+            batch = queue[done : done + min(size, options.batch_size or size)]
+            inputs = self.tokenizer.collate(document.pieces[at] for document, at in batch)
+            logits = network(**{name: values.to(self.device) for name, values in inputs.items()}).logits
+            given: list[list[Span]] = [document.findings[at].spans for document, at in batch]
+            found = decoder(logits, given if options.given_entities else None)
+            for (document, at), findings in zip(batch, found, strict=True):
+                document.findings[at] = findings
+            done += len(batch)
+        return documents
+
+    def postprocess(  # type: ignore[override]
+        self, documents: list[Document], decoder: Decoder, options: Options
+    ) -> Iterator[Record]:
+        config = self.model.config
+        for record, offsets, _, findings, given_numbers in documents:
+            numbers: Sequence[Sequence[int | None]] | None = given_numbers
+            if numbers is None:
+                record["entities"], numbers = merge_entities(record["text"], offsets, findings, config, decoder)
+            record["relations"] = merge_relations(offsets, findings, numbers, config)
+            if options.labels:
+                entities, relations = (
+                    select_labels(options.labels, known) or known
+                    for known in (config.entity_labels, config.relation_labels)
+                )
+                keep_labels(record, entities, relations)
+            yield record
+
+    def _network(self, dtype: torch.dtype) -> nn.Module:
+        with _COPY_LOCK:
+            if dtype not in self._copies:
+                self._copies[dtype] = inference_copy(self.model, dtype)
+            return self._copies[dtype]
+
+
+def _chunks(inputs: Iterable[Any], size: int) -> Iterator[list[Any]]:
+    """Yield lists that grow from `size`, so that a stream's first answers come soon."""
+    remaining = iter(inputs)
+    while True:
+        chunk, characters = [], 0
+        for item in islice(remaining, size):
+            chunk.append(item)
+            text = item.get("text") if isinstance(item, Mapping) else item
+            characters += len(text) if isinstance(text, str) else 0
+            if characters >= CHUNK_CHARACTERS:
+                break
+        if not chunk:
+            return
+        yield chunk
+        size = min(size * 4, CHUNK_TEXTS)
