@@ -1,0 +1,58 @@
+"""The flags of the commands that run a model."""
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a checkpoint's folder, or its name on the Hub")
+    group = parser.add_argument_group("extraction")
+    group.add_argument(
+        "--threshold",
+        action="append",
+        type=_threshold,
+        metavar="[LABEL=]SCORE",
+        help="the score to exceed, for all labels or for one; may be repeated",
+    )
+    group.add_argument("--labels", nargs="+", metavar="LABEL", help="keep only these labels")
+    overlap = group.add_mutually_exclusive_group()
+    overlap.add_argument("--flat", action="store_true", default=None, help="let no entities overlap")
+    overlap.add_argument("--nested", action="store_false", dest="flat", default=None, help="let entities nest")
+    group.add_argument(
+        "--given_entities", action="store_true", help="keep the input's entities, and find the relations between them"
+    )
+    group.add_argument("--precision", choices=("auto", "float32", "bfloat16", "float16"), default="auto")
+    group.add_argument("--batch_size", type=int, help="the most windows in one batch, to save memory")
+    group.add_argument("--device", help="cpu, cuda:1 and so on (default: a GPU if there is one)")
+
+
+def load_pipeline(args: argparse.Namespace) -> "ExtractionPipeline":
+    """Return the model's pipeline, with the flags as its defaults."""
+    from hf_wordpair.loading import load_model, quiet_transformers
+    from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
+
+    quiet_transformers()
+    model, tokenizer = load_model(args.model)
+    thresholds: dict[Any, float] = dict(args.threshold or ())
+    if (overall := thresholds.pop(None, None)) is not None:
+        thresholds = dict.fromkeys(model.config.entity_labels + model.config.relation_labels, overall) | thresholds
+    options = {name: getattr(args, name) for name in ("labels", "flat", "given_entities", "precision", "batch_size")}
+    try:
+        extract = ExtractionPipeline(model, tokenizer, device=args.device, threshold=thresholds, **options)
+    except (RuntimeError, AssertionError) as error:
+        raise ValueError(f"The device {args.device} cannot be used: {error}") from error
+    extract([])  # an unknown label is found before any input is read
+    return extract
+
+
+def _threshold(text: str) -> tuple[str | None, float]:
+    label, _, value = text.rpartition("=")
+    try:
+        if 0 <= float(value) <= 1:
+            return label or None, float(value)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected a score from 0 to 1, or LABEL=SCORE, not {text!r}")

@@ -1,0 +1,70 @@
+"""`TrainingArguments` with defaults that suit a few hundred labelled sentences."""
+
+import math
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from transformers import TrainingArguments
+
+from hf_wordpair.hardware import has_accelerator
+from hf_wordpair.modeling.precision import has_native_bfloat16
+
+# As a share of the run, so that small data sets, which train for many epochs, are not evaluated after each.
+EVALUATION_INTERVAL = 0.1
+
+
+def option(default: Any, help: str) -> Any:
+    return field(default=default, metadata={"help": help})
+
+
+@dataclass
+class ExtractionArguments(TrainingArguments):
+    """Every field of `TrainingArguments` works. Those left at None follow the data, the encoder or the hardware."""
+
+    num_train_epochs: float = option(-1, "By default, more for less data.")
+    learning_rate: float | None = option(None, "For the encoder; by default 5e-5 at base size.")  # type: ignore[assignment]
+    head_learning_rate: float | None = option(None, "For everything on top of the encoder; by default 5e-4.")
+    early_stopping_patience: int | None = option(None, "Stop after this many evaluations without a better F1.")
+    warmup_steps: float = option(0.1, "Steps of warm-up; below 1, a share of the run.")
+    weight_decay: float = option(0.01, "AdamW's weight decay.")
+    bf16: bool = option(None, "Train in bfloat16; by default, where the hardware has it.")
+    eval_strategy: str = option(None, "no, steps or epoch. With no, nothing is held out.")
+    eval_steps: float | None = option(None, "Steps between evaluations; by default, a tenth of the run.")
+    save_strategy: str = option(None, "no, steps, epoch or best; by default, at each evaluation.")
+    save_steps: float = option(None, "Steps between checkpoints; by default, eval_steps.")
+    save_total_limit: int | None = option(1, "How many checkpoints to keep beside the best.")
+    logging_steps: float = option(EVALUATION_INTERVAL, "Steps between reports of the loss.")
+    load_best_model_at_end: bool = option(None, "Keep the weights with the best validation score; the default.")
+    metric_for_best_model: str | None = option("f1", "f1 is the mean of entity F1 and strict relation F1.")
+    ddp_find_unused_parameters: bool | None = option(False, "Passed to DistributedDataParallel.")
+
+    def __post_init__(self) -> None:
+        # Without this, CPU processes train as independent copies, and bfloat16 is refused.
+        self.use_cpu = self.use_cpu or not has_accelerator()
+        if self.bf16 is None:
+            device = torch.device("cpu") if self.use_cpu else torch.accelerator.current_accelerator()
+            wants_fp16 = self.fp16 or os.environ.get("ACCELERATE_MIXED_PRECISION") == "fp16"
+            self.bf16 = not wants_fp16 and device is not None and has_native_bfloat16(device)
+            self.fp16 = wants_fp16 or (not self.bf16 and device is not None and device.type == "cuda")
+
+        self.eval_strategy = self.eval_strategy or ("epoch" if self.save_strategy == "epoch" else "steps")
+        self.save_strategy = self.save_strategy or ("epoch" if self.eval_strategy == "epoch" else "steps")
+        self.eval_steps = self.eval_steps or self.save_steps or EVALUATION_INTERVAL
+        self.save_steps = self.save_steps or self.eval_steps
+        if self.load_best_model_at_end is None:
+            self.load_best_model_at_end = "no" not in (self.eval_strategy, self.save_strategy)
+        if self.early_stopping_patience is not None and self.eval_strategy == "no":
+            raise ValueError("early_stopping_patience needs evaluations, but eval_strategy is 'no'.")
+        super().__post_init__()
+
+
+def default_epochs(windows: int) -> int:
+    """Steps grow as the square root of the data: 60 epochs for 100 windows, 20 for 900, 6 for 10,000."""
+    return max(round(600 / math.sqrt(windows)), 3)
+
+
+def default_learning_rate(hidden_size: int) -> float:
+    """Narrow encoders need, and bear, larger steps: 2e-4 for MiniLM, 5e-5 at base size, 2.8e-5 at large."""
+    return min(5e-5 * (768 / hidden_size) ** 2, 2e-3)

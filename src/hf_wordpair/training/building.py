@@ -1,0 +1,131 @@
+"""A model and a tokenizer for some labelled data, from an encoder or from one of our checkpoints."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModel, AutoTokenizer, PretrainedConfig, PreTrainedModel
+
+from hf_wordpair.architectures import ARCHITECTURES, NAMES_BY_MODEL_TYPE
+from hf_wordpair.formats import Report, read_records
+from hf_wordpair.loading import load_model, read_config
+from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
+from hf_wordpair.modeling.modeling_extraction import ExtractionModel
+from hf_wordpair.modeling.records import Record
+from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
+
+from .schema import learn_schema, learn_window_shape
+
+logger = logging.getLogger(__name__)
+
+# The trained weights of a checkpoint fit only its own values of these.
+_STRUCTURE = ("table", "depth", "num_heads", "biaffine_size", "table_size", "one_pass")
+
+
+def build(
+    model_name_or_path: str | os.PathLike[str],
+    data: Iterable[Mapping[str, Any]],
+    architecture: str | None = None,
+    descriptions: Mapping[str, str] | None = None,
+    window_words: int | None = None,
+    **settings: Any,
+) -> tuple[ExtractionModel, ExtractionTokenizer]:
+    """Return a model and a tokenizer for the labels in `data`, ready to train.
+
+    Args:
+        model_name_or_path: a pretrained encoder, or one of our checkpoints, to which new labels are added.
+        data: labelled texts, as a `datasets.Dataset` or a list.
+        architecture: `"wordpair"` or `"mrc"`. By default a checkpoint's own, and otherwise `"wordpair"`.
+        descriptions: plain words for labels; MRC-I2DP's queries.
+        window_words: the most words in one window. By default it follows the data.
+        settings: fields of the architecture's config.
+    """
+    name = os.fspath(model_name_or_path)
+    trained_as = NAMES_BY_MODEL_TYPE.get(read_config(name).get("model_type", ""))
+    architecture = architecture or trained_as or "wordpair"
+    _check_settings(architecture, settings)
+    classes = ARCHITECTURES[architecture]
+    records = _learnable(read_records(data, report=Report()), architecture)
+    window = asdict(learn_window_shape(records, window_words))
+
+    trained = None
+    if trained_as is None:
+        encoder = _load_encoder(name)
+        base_tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        settings = {**learn_schema(records), "base_model_id": None if Path(name).exists() else name, **settings}
+    else:
+        trained, base_tokenizer = load_model(name)
+        kept = {field: getattr(trained.config, field) for field in _own_fields(type(trained.config))}
+        if architecture != trained_as or any(kept[key] != settings[key] for key in _STRUCTURE if key in settings):
+            raise ValueError(f"{name} is a trained {trained_as} model, whose architecture and sizes cannot change.")
+        encoder = trained.float().encoder
+        settings = {**kept, **learn_schema(records, trained.config), **settings}
+        descriptions = {**base_tokenizer.descriptions, **(descriptions or {})}
+        window = {key: max(size, getattr(base_tokenizer.window_shape, key)) for key, size in window.items()}
+        window["words"] = window_words or window["words"]
+
+    labels = {key: settings.pop(key) for key in ("entity_labels", "relation_labels")}
+    config = classes.config(**labels, **settings)
+    if unknown := sorted(set(descriptions or ()) - {*config.entity_labels, *config.relation_labels}):
+        logger.warning("These described labels are not in the training data, and are not used: %s", unknown)
+    tokenizer = classes.tokenizer.from_encoder(
+        base_tokenizer,
+        descriptions={label: text for label, text in (descriptions or {}).items() if label not in unknown},
+        window=window,
+        model_max_length=_longest_input(encoder),
+        **labels,
+        **({"one_pass": config.one_pass} if architecture == "mrc" else {}),
+    )
+    model = classes.model.from_encoder(encoder, tokenizer, **settings)
+    if trained is not None:
+        _copy_head(trained, model)
+    return model, tokenizer
+
+
+def _own_fields(config_class: type[ExtractionConfig]) -> set[str]:
+    stock = {field.name for field in fields(PretrainedConfig)}
+    return {field.name for field in fields(config_class)} - stock - {"encoder_config", "format_version"}
+
+
+def _check_settings(architecture: str, settings: Mapping[str, Any]) -> None:
+    if architecture not in ARCHITECTURES:
+        raise ValueError(f"architecture must be one of {', '.join(ARCHITECTURES)}, not {architecture!r}.")
+    if unknown := sorted(settings.keys() - _own_fields(ARCHITECTURES[architecture].config)):
+        raise ValueError(f"The {architecture} architecture has no setting {', '.join(unknown)}.")
+
+
+def _learnable(records: list[Record], architecture: str) -> list[Record]:
+    if not any(record["entities"] for record in records):
+        raise ValueError("The training data has no entity, so there is nothing to learn.")
+    if architecture == "mrc" and any(record["relations"] for record in records):
+        logger.warning("MRC-I2DP learns the entities only; this data's relations need --architecture wordpair.")
+        return [{**record, "relations": []} for record in records]
+    return records
+
+
+def _load_encoder(name: str) -> PreTrainedModel:
+    encoder, report = AutoModel.from_pretrained(
+        name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+    )
+    if encoder.config.is_encoder_decoder:
+        raise ValueError(f"{name} is an encoder-decoder. Choose an encoder such as BERT or RoBERTa.")
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        logger.warning("%s lacks %d of its weights, such as %s. They start at random.", name, len(missing), missing[0])
+    return encoder
+
+
+def _longest_input(encoder: PreTrainedModel) -> int:
+    # RoBERTa and its kin count positions from 2.
+    return getattr(encoder.config, "max_position_embeddings", 514) - 2
+
+
+@torch.no_grad()
+def _copy_head(trained: ExtractionModel, model: ExtractionModel) -> None:
+    """New labels come last, so each trained parameter fills the start of its successor."""
+    for name, weight in trained.named_parameters():
+        if not name.startswith("encoder."):
+            model.get_parameter(name)[: len(weight)] = weight

@@ -1,0 +1,36 @@
+"""Training progress on standard error, where the stock callbacks write to standard output."""
+
+import logging
+from typing import Any
+
+from tqdm.auto import tqdm
+from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
+
+logger = logging.getLogger(__name__)
+
+_SCORES = {"eval_entities_f1": "entity F1", "eval_relations_strict_f1": "strict relation F1"}
+
+
+class Progress(TrainerCallback):
+    """A bar in a terminal or a notebook, and a line for each loss report and each evaluation."""
+
+    def __init__(self) -> None:
+        self.bar: tqdm[Any] = tqdm(disable=True)
+
+    def on_train_begin(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        hidden = None if state.is_world_process_zero and not args.disable_tqdm else True
+        self.bar = tqdm(total=state.max_steps, initial=state.global_step, unit="step", leave=False, disable=hidden)
+
+    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        self.bar.update()
+
+    def on_log(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+        logs = kwargs["logs"]
+        parts = [f"loss {logs['loss']:.4g}"] if "loss" in logs else []
+        parts += [f"validation {title} {100 * logs[key]:.1f}" for key, title in _SCORES.items() if key in logs]
+        if parts and state.is_world_process_zero:
+            with self.bar.external_write_mode():
+                logger.info("step %d of %d: %s", state.global_step, state.max_steps, ", ".join(parts))
+
+    def on_train_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        self.bar.close()
