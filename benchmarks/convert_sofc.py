@@ -20,7 +20,7 @@ from hf_wordpair.formats.tags import tagged_runs
 
 def read_table(path: Path) -> list[list[str]]:
     with path.open(encoding="utf-8", newline="") as file:
-        return [row for row in csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE) if row]
+        return [row for row in csv.reader(file, delimiter="\t") if row]
 
 
 def experiment_sentences(corpus: Path, article: str) -> Iterator[dict[str, Any]]:

@@ -4,10 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
+from math import floor
 from statistics import median_low
 from typing import Literal
 
 from hf_wordpair.formats.report import excerpt, printable
+from hf_wordpair.metrics import score
 from hf_wordpair.modeling.records import Record
 from hf_wordpair.splits import text_key
 from hf_wordpair.tokenization.words import split_words
@@ -27,8 +29,8 @@ def summarize(splits: Splits) -> str:
 
 
 def describe(splits: Splits) -> str:
-    """Return the summary, with lengths, nesting and the count of each label."""
-    table = _sizes(splits) + _shapes(splits)
+    """Return the summary, with lengths, nesting, the best reachable score and the count of each label."""
+    table = _sizes(splits) + _shapes(splits) + _ceilings(splits)
     for kind, noun in KINDS.items():
         counts = [_label_counts(records, kind) for records in splits.values()]
         if labels := sum(counts, Counter()).most_common():
@@ -70,6 +72,19 @@ def _shapes(splits: Splits) -> Table:
         for row, cell in zip(table, cells, strict=True):
             row.append(cell)
     return table
+
+
+def _ceilings(splits: Splits) -> Table:
+    from hf_wordpair.ceiling import best_reachable  # imports torch, which the short form does without
+
+    table = [["  entities"], ["  relations (strict)"]]
+    for records in splits.values():
+        scores = score(records, best_reachable(records)) if any(record["entities"] for record in records) else {}
+        for row, kind, measure in zip(table, KINDS, ("entities", "relations_strict"), strict=True):
+            has_gold = any(record[kind] for record in records)
+            # Rounded down, so that 100.0 means that nothing is out of reach.
+            row.append(f"{floor(1000 * scores[measure]['micro']['f1']) / 10:.1f}" if has_gold else "-")
+    return [[""], ["best F1 within the model's reach"], *table]
 
 
 def _lengths(texts: list[str]) -> str:

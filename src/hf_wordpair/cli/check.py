@@ -6,7 +6,7 @@ from typing import Any
 
 from hf_wordpair.formats import Report, open_output, read_records, read_splits
 from hf_wordpair.formats.folders import split_named_by
-from hf_wordpair.formats.reading import dataset_with_splits
+from hf_wordpair.formats.sources import dataset_with_splits
 from hf_wordpair.inspection import describe, summarize
 from hf_wordpair.modeling.records import Record
 

@@ -38,7 +38,7 @@ def parse(row: Row, where: str, report: Report) -> Iterator[Draft]:
     spans = [_span(entity) for entity in row[key]]
     links = [Link(link["from_id"], link["to_id"], link["type"]) for link in row.get("relations") or []]
     extra = other_keys(row, _text_key(row), key, "relations", *([] if row.get("Comments") else ["Comments"]))
-    yield Draft(where, text, spans, links, extra, maybe_unlabelled=True)
+    yield Draft(where, text, spans, links, extra, task=row.get("id"), maybe_unlabelled=True, maybe_utf16=True)
 
 
 def _span(entity: Any) -> Span:

@@ -40,7 +40,12 @@ class Draft:
     extra: Row = field(default_factory=dict)
     task: Hashable = None  # drafts that share a task are rival answers, and the last one wins
     maybe_unlabelled: bool = False  # the tool writes "no entities" and "not looked at" alike
+    maybe_utf16: bool = False  # the tool runs in a browser, which counts an emoji twice
     had_byte_order_mark: bool = False
+
+    @property
+    def looks_unlabelled(self) -> bool:
+        return self.maybe_unlabelled and not self.spans and not self.links
 
 
 def other_keys(row: Row, *used: str) -> Row:

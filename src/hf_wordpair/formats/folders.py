@@ -4,28 +4,32 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from .report import Report
 
+T = TypeVar("T")
+
 _SPLIT_WORDS = {
     "train": ("train", "training"),
-    "validation": ("validation", "valid", "val", "dev", "devel", "development", "eval", "testa"),
+    "validation": ("validation", "valid", "val", "dev", "devel", "development", "testa"),
     "test": ("test", "testing", "testb"),
+    "eval": ("eval", "evaluation"),  # the validation split, unless there is another
 }
 _NOT_DATA = re.compile(r"(readme|licen[cs]e).*|.*\.conf|__macosx", re.IGNORECASE)
 
 
 def split_named_by(name: str) -> str | None:
-    """Return "train", "validation" or "test" for a name such as `conll04_dev.json`. Its last such word decides."""
-    for word in reversed(re.findall(r"[^\W\d_]+", name.lower())):
-        for split, words in _SPLIT_WORDS.items():
-            if word in words:
-                return split
-    return None
+    """Return the split of a name such as `conll04_dev.json`, or None if it names none or several."""
+    words = set(re.findall(r"[^\W\d_]+", name.lower()))
+    splits = [split for split, spellings in _SPLIT_WORDS.items() if words.intersection(spellings)]
+    return splits[0] if len(splits) == 1 else None
 
 
-def in_split_order(names: list[str]) -> list[str]:
-    return [name for name in _SPLIT_WORDS if name in names] + [name for name in names if name not in _SPLIT_WORDS]
+def in_split_order(splits: dict[str, T]) -> dict[str, T]:
+    if "validation" not in splits:
+        splits = {"validation" if name == "eval" else name: split for name, split in splits.items()}
+    return {name: splits[name] for name in _SPLIT_WORDS if name in splits} | splits
 
 
 def sibling(path: Path, suffix: str) -> Path | None:

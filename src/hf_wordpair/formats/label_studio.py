@@ -44,7 +44,7 @@ def parse(row: Row, where: str, report: Report) -> Iterator[Draft]:
         spans, links = _results(answer["result"], where, report)
         text_key = _text_key(row["data"], spans)
         extra = _extra(other_keys({"id": row.get("id")}) | other_keys(row["data"], text_key))
-        yield Draft(where, row["data"][text_key], spans, links, extra, task=where)
+        yield Draft(where, row["data"][text_key], spans, links, extra, task=where, maybe_utf16=True)
 
 
 def _parse_min(row: Row, where: str, report: Report) -> Iterator[Draft]:
@@ -55,7 +55,8 @@ def _parse_min(row: Row, where: str, report: Report) -> Iterator[Draft]:
     report.note("kept: tasks of a JSON-MIN export, which has no relations (Label Studio's JSON export has them)", where)
     spans = [span for key in keys for region in row[key] for span in _spans(region, None)]
     text_key = _text_key(other_keys(row, "id", *_MIN_KEYS), spans)
-    yield Draft(where, row[text_key], spans, [], _extra(other_keys(row, text_key, *keys, *_MIN_KEYS)), row.get("id"))
+    extra = _extra(other_keys(row, text_key, *keys, *_MIN_KEYS))
+    yield Draft(where, row[text_key], spans, [], extra, task=row.get("id"), maybe_utf16=True)
 
 
 def _extra(data: Row) -> Row:

@@ -23,7 +23,7 @@ def align(draft: Draft, unit: str | None, report: Report) -> list[Pieces]:
     text, spans = draft.text, draft.spans
     unquoted = [span for span in spans if span.quote is None]
     if unit is None and unquoted and not text.isascii():
-        _refuse_likely_utf16(draft, unquoted, report)
+        _refuse_likely_utf16(draft, unquoted)
     as_written = unit in (None, "codepoints") or not unquoted
     if as_written and all(_fits(text, span.pieces, span.quote) for span in spans):
         return [span.pieces for span in spans]
@@ -101,7 +101,7 @@ def _contradiction(text: str, span: Span) -> str:
     )
 
 
-def _refuse_likely_utf16(draft: Draft, spans: list[Span], report: Report) -> None:
+def _refuse_likely_utf16(draft: Draft, spans: list[Span]) -> None:
     text = draft.text
     if max(text) <= "\uffff":
         return
@@ -113,10 +113,9 @@ def _refuse_likely_utf16(draft: Draft, spans: list[Span], report: Report) -> Non
     written_fit, utf16_fit = (
         sum((start in starts) + (end in ends) for start, end in pieces) for pieces in (as_written, as_utf16)
     )
-    if utf16_fit > written_fit:
+    undecided = draft.maybe_utf16 and utf16_fit == written_fit and as_utf16 != as_written
+    if utf16_fit > written_fit or undecided:
         raise ValueError(
-            f"{draft.where}: the offsets seem to count UTF-16 units, in which an emoji counts twice: read as code "
-            "points, they miss the words. Say which it is with --offset_unit utf16 or --offset_unit codepoints"
+            f"{draft.where}: the offsets {'may' if undecided else 'seem to'} count UTF-16 units, in which an emoji "
+            "counts twice; say what they count with --offset_unit utf16 or --offset_unit codepoints"
         )
-    if utf16_fit == written_fit and as_utf16 != as_written:
-        report.note("kept: offsets after an emoji, read as code points (or pass --offset_unit utf16)", draft.where)

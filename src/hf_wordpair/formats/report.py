@@ -31,8 +31,10 @@ class Report:
         if not count:
             return
         self.counts[finding] += count
-        if len(self.examples[finding]) < EXAMPLES_SHOWN:
-            self.examples[finding].append(where if value is None else f"{where}: {excerpt(value)}")
+        examples = self.examples[finding]
+        if len(examples) < EXAMPLES_SHOWN:
+            example = where if value is None else f"{where}: {excerpt(value)}"
+            examples += [] if example in examples else [example]
 
     def __str__(self) -> str:
         lines = []

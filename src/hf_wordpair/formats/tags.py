@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from .draft import Draft, Row, Span, Tokens, other_keys
+from .draft import Draft, Row, Span, Tokens, first_item, other_keys
 from .report import UNLABELLED, Report, excerpt
 
 TAG = re.compile(r"O|(?P<prefix>[BIMELSU])(?:-(?P<label>.+))?")
@@ -23,7 +23,8 @@ def _tag_key(row: Row) -> str | None:
 
 def parse(row: Row, where: str, report: Report) -> Iterator[Draft]:
     tokens = Tokens(row["tokens"], where, report)
-    if (key := _tag_key(row)) is None:
+    key = _tag_key(row)
+    if key is None or first_item(row[key]) == -1:  # a benchmark hides its test labels as -1
         report.note(UNLABELLED, where)
         return
     if not isinstance(row[key], list) or len(row[key]) != len(tokens):

@@ -21,7 +21,11 @@ def choose_answers(drafts: Iterable[Draft], report: Report) -> list[Draft]:
     chosen: dict[Hashable, Draft] = {}
     for index, draft in enumerate(drafts):
         key = index if draft.task is None else (str(draft.task), str(draft.text))
-        if rival := chosen.get(key):
+        rival = chosen.get(key)
+        if rival and (rival.looks_unlabelled or draft.looks_unlabelled):
+            report.note("left out: empty copies of a text that is there already", draft.where)
+            draft = rival if draft.looks_unlabelled else draft
+        elif rival:
             verdict = "agree" if _answer(rival) == _answer(draft) else "disagree"
             report.note(f"left out: other answers to a task, which {verdict} with the one used", rival.where)
         chosen[key] = draft
@@ -48,7 +52,9 @@ def to_record(draft: Draft, offset_unit: str | None, report: Report) -> Record:
             entity = {"start": start, "end": end, "label": span.label, "text": draft.text[start:end], **span.extra}
             if entities.setdefault(identity, cast(Entity, entity)) is not entity:
                 report.note("repaired: entities listed twice", where, entity["text"])
-        identities.setdefault(span.key, identity)
+        first_named = identities.setdefault(span.key, identity)
+        if span.key is not None and first_named and identity and first_named[:2] != identity[:2]:
+            raise ValueError(f"{where}: two entities have the id {excerpt(span.key)}; give each its own")
 
     order = {identity: index for index, identity in enumerate(sorted(entities))}
     relations = _relations(draft, {key: order[found] if found else None for key, found in identities.items()}, report)

@@ -53,10 +53,10 @@ def _write_folder(files: Mapping[str, str], folder: Path, overwrite: bool) -> No
         if not folder.exists():
             temporary.rename(folder.resolve())
             return
-        for name in files:
-            shutil.move(temporary / name, folder / name)
         for path in old_files:
             if path.name not in files and not path.name.startswith("."):
                 path.unlink()
+        for name in files:
+            shutil.move(temporary / name, folder / name)
     finally:
         shutil.rmtree(temporary, ignore_errors=True)
