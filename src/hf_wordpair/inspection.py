@@ -7,6 +7,7 @@ from itertools import combinations
 from math import floor
 from statistics import median_low
 from typing import Literal
+from unicodedata import normalize
 
 from hf_wordpair.formats.report import excerpt, printable
 from hf_wordpair.metrics import score
@@ -114,7 +115,7 @@ def _label_warnings(splits: Splits) -> Iterator[str]:
         counts = {name: _label_counts(records, kind) for name, records in splits.items()}
         spellings: defaultdict[str, dict[str, int]] = defaultdict(dict)
         for label, count in sum(counts.values(), Counter()).items():
-            spellings[re.sub(r"[\s_-]", "", label.casefold())][label] = count
+            spellings[re.sub(r"[\s_-]", "", normalize("NFKC", label).casefold())][label] = count
         for variants in spellings.values():
             if len(variants) > 1:
                 yield f"{noun} labels that differ only in case or spacing are learned apart: {_listing(variants)}"

@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Sequence
+from unicodedata import normalize
 
 from hf_wordpair.modeling.records import Record
 
@@ -10,8 +11,8 @@ MIN_SENTENCES_OF_A_LONE_DOCUMENT = 10
 
 
 def text_key(record: Record) -> str:
-    """Return what two copies of a text share, however they are spaced or capitalised."""
-    return "".join(record["text"].casefold().split())
+    """Return what two copies of a text share, however they are spaced, capitalised or composed."""
+    return "".join(normalize("NFKC", record["text"]).casefold().split())
 
 
 def hold_out(records: Sequence[Record], fraction: float, seed: int) -> tuple[list[Record], list[Record]]:
@@ -75,7 +76,8 @@ def _whole_groups(groups: list[list[int]], target: int, generator: random.Random
         if comes_closer and taken < len(groups) - 1:
             held.update(group)
             taken += 1
-    return held or set(min(groups, key=len))
+    smallest = min(groups, key=len)
+    return held or set(smallest)
 
 
 def _one_block(records: Sequence[Record], size: int, generator: random.Random) -> set[int]:

@@ -83,3 +83,8 @@ def test_pubtator_gives_mentions_and_reports_concept_relations(read, save):
     result = read(save("a.txt", "\n".join(lines)))
     assert result.mentions == [("Zentrol", "Drug"), ("gout", "Ill")]
     assert (result.relations, result.count("join concepts")) == ([], 1)
+
+
+@pytest.mark.parametrize("offsets", ["7\t11", "8\t12"])
+def test_a_space_after_a_pubtator_title_may_be_counted_or_not(read, save, offsets):
+    assert read(save("a.txt", f"7|t|Trial. \n7|a|Gout eased.\n7\t{offsets}\tGout\tIll\n")).mentions == [("Gout", "Ill")]

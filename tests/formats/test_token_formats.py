@@ -97,3 +97,8 @@ def test_numbered_rows_comments_and_a_nested_column_are_understood(read, save):
 def test_a_faulty_conll_line_is_named(read, save, line):
     with pytest.raises(ValueError, match=r"a\.txt, line 3: expected 2 columns"):
         read(save("a.txt", f"In O\nOslo B-LOC\n{line}\ngrew O\n"))
+
+
+def test_a_row_of_headings_is_not_a_word(read, save):
+    assert read(save("a.tsv", "Word\tTag\nOslo\tB-LOC\ngrew\tO\n")).texts == ["Oslo grew"]
+    assert read(save("b.tsv", "Word\tO\ngrew\tO\n")).texts == ["Word grew"]

@@ -1,9 +1,12 @@
 """CoNLL columns: a word and its tag on each line, and a blank line after each sentence."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice, pairwise
 from pathlib import Path
+from statistics import median_high
 from typing import NamedTuple, TextIO
 
 from hf_wordpair.modeling.records import Record
@@ -17,13 +20,17 @@ from .tags import TAG, tagged_spans
 
 _DOCUMENT_START = "-DOCSTART-"
 _COMMENT = re.compile(r"#\s+[\w.]+\s*=\s")
+_HEADINGS = ("word", "words", "token", "tokens")
 _SUFFIXES = (".conll", ".iob", ".iob2", ".bio")
+
+
+Cells = tuple[str, ...]
 
 
 class _Sentence(NamedTuple):
     document: int  # 0 before the first -DOCSTART-
-    line_numbers: list[int]
-    rows: list[list[str]]
+    line: int
+    rows: list[Cells]
 
 
 def recognises(path: Path, text: str) -> bool:
@@ -36,27 +43,37 @@ def recognises(path: Path, text: str) -> bool:
     return path.suffix.lower() in _SUFFIXES or (in_columns and any(map(_has_sure_tag, tagged)))
 
 
-def _has_sure_tag(row: list[str]) -> bool:
+def _has_sure_tag(row: Cells) -> bool:
     return any(cell == "O" or ("-" in cell and TAG.fullmatch(cell)) for cell in row[1:])
 
 
 def _sentences(text: str) -> Iterator[_Sentence]:
-    sentence = _Sentence(0, [], [])
+    document = 0
+    rows: list[Cells] = []
+    cells = cache(_cells)  # most lines occur many times
     for number, line in enumerate([*lines_of(text), ""], 1):
-        line = line.rstrip(" \t")
-        row = [cell.strip(" ") for cell in line.split("\t")] if "\t" in line else re.findall("[^ ]+", line)
-        if not line.strip() or row[0] == _DOCUMENT_START:
-            if sentence.rows:
-                yield sentence
-            sentence = _Sentence(sentence.document + line.startswith(_DOCUMENT_START), [], [])
-        elif not line.startswith("#") or (_could_be_word(row, sentence) and not _COMMENT.match(line)):
-            sentence.line_numbers.append(number)
-            sentence.rows.append(row)
+        row = cells(line)
+        if not row or row[0] == _DOCUMENT_START:
+            if rows:
+                yield _Sentence(document, number - len(rows), rows)
+            document, rows = document + bool(row), []
+        elif rows or not _is_preamble(line, row, number):
+            rows.append(row)
 
 
-def _could_be_word(row: list[str], sentence: _Sentence) -> bool:
-    """Tell a hashtag from a comment, which comes before its sentence and has no tag."""
-    return bool(sentence.rows) or _has_sure_tag(row) or (len(row) == 2 and bool(TAG.fullmatch(row[1])))
+def _cells(line: str) -> Cells:
+    if not line.strip():
+        return ()
+    line = line.rstrip(" \t")
+    return tuple(cell.strip(" ") for cell in line.split("\t")) if "\t" in line else tuple(re.findall("[^ ]+", line))
+
+
+def _is_preamble(line: str, row: Cells, number: int) -> bool:
+    """Tell a comment or a row of headings from a sentence's first word, which may be a hashtag."""
+    if not line.startswith("#") and not (number == 1 and row[0].lower() in _HEADINGS):
+        return False
+    tagged = _has_sure_tag(row) or (len(row) == 2 and TAG.fullmatch(row[1]))
+    return bool(_COMMENT.match(line)) or not tagged
 
 
 def parse(path: Path, text: str, report: Report) -> Iterator[Draft]:
@@ -66,8 +83,8 @@ def parse(path: Path, text: str, report: Report) -> Iterator[Draft]:
     word_column, tag_columns = _columns(path, sentences)
     if len(tag_columns) > 1:
         report.note("kept: further columns of entity tags, read as nested entities", str(path))
-    for document, line_numbers, rows in sentences:
-        where = f"{path}, line {line_numbers[0]}"
+    for document, line, rows in sentences:
+        where = f"{path}, line {line}"
         tokens = Tokens([row[word_column] for row in rows], where, report)
         spans = [span for column in tag_columns for span in tagged_spans(tokens, [row[column] for row in rows])]
         yield Draft(where, tokens.text, spans, extra={"document": f"{path.stem}:{document}"} if document else {})
@@ -75,23 +92,23 @@ def parse(path: Path, text: str, report: Report) -> Iterator[Draft]:
 
 def _columns(path: Path, sentences: list[_Sentence]) -> tuple[int, list[int]]:
     """Return the column of the words and those of the entity tags, having checked every line against them."""
-    rows = [row for sentence in sentences for row in sentence.rows]
-    width = sorted(map(len, rows))[len(rows) // 2]
+    rows = Counter(row for sentence in sentences for row in sentence.rows)
+    width = median_high(map(len, rows.elements()))
     numbered = width > 2 and all(sentence.rows[0][0] in ("0", "1") for sentence in sentences)
     word_column = int(numbered and all(row[0].isdecimal() for row in rows))
     tag_columns = []
     for column in range(word_column + 1, width):
         cells = [row[column] for row in rows if len(row) == width]
         is_chunks = column < width - 1 and not {"B-NP", "I-NP"}.isdisjoint(cells)
-        if not is_chunks and 2 * sum(cell == "O" or bool(TAG.fullmatch(cell)) for cell in cells) > len(cells):
+        if not is_chunks and 2 * sum(bool(TAG.fullmatch(cell)) for cell in cells) > len(cells):
             tag_columns.append(column)
-    for sentence in sentences:
-        for number, row in zip(sentence.line_numbers, sentence.rows, strict=True):
-            if len(row) != width or not tag_columns or not all(TAG.fullmatch(row[column]) for column in tag_columns):
-                raise ValueError(
-                    f"{path}, line {number}: expected {max(width, 2)} columns, with a word and a tag such as O or "
-                    f"B-ORG, but found {excerpt(row)}; correct or remove the line"
-                )
+    for row in rows:
+        if len(row) != width or not tag_columns or not all(TAG.fullmatch(row[column]) for column in tag_columns):
+            line = next(sentence.line + sentence.rows.index(row) for sentence in sentences if row in sentence.rows)
+            raise ValueError(
+                f"{path}, line {line}: expected {max(width, 2)} columns, with a word and a tag such as O or B-ORG, "
+                f"but found {excerpt(list(row))}; correct or remove the line"
+            )
     return word_column, tag_columns
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
 
-from .report import Report, excerpt
+from .report import UNLABELLED, Report, excerpt
 
 Row = dict[str, Any]
 
@@ -57,6 +57,13 @@ def other_keys(row: Row, *used: str) -> Row:
     }
 
 
+def is_labelled(row: Row, key: str, where: str, report: Report) -> bool:
+    """Tell whether the row has its list of labels, be it empty, and count the row if not."""
+    if row.get(key) is None:
+        report.note(UNLABELLED, where)
+    return row.get(key) is not None
+
+
 def first_item(value: object) -> Any:
     return value[0] if isinstance(value, list | tuple) and value else None
 
@@ -88,7 +95,7 @@ class Tokens:
             raise ValueError(f"the tokens must be a list of strings, not {excerpt(tokens)}")
         escaped = sum(map(_BRACKETS.__contains__, tokens))
         report.note("repaired: brackets spelled as -LRB- and the like", where, count=escaped)
-        words = [_BRACKETS.get(token, token) for token in tokens] if escaped else tokens
+        words = [_BRACKETS.get(token) or token for token in tokens] if escaped else tokens
         self.text = " ".join(words)
         self._starts = [0, *accumulate(len(word) + 1 for word in words)]
 

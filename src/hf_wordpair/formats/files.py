@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
+from .report import excerpt
+
 _SPACE = re.compile(r"[\s\ufeff]*")  # files joined with `cat` have a byte-order mark in the middle
 _LINE_END = re.compile(r"\r*\n|\r")
 _JSON_START = re.compile(r'\s*(\{\s*("[^\n]*"\s*:|"[^"\s]*$|\}|$)|\[\s*([\[{]|\]\s*$|$))')
@@ -67,7 +69,8 @@ def json_rows(path: Path, text: str) -> Iterator[tuple[str, Any]]:
     except json.JSONDecodeError as error:
         cut_short = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
         remedy = "the file seems cut short: export or copy it again" if cut_short else "correct or remove the line"
-        cause = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
+        found = excerpt(text[error.pos : error.pos + 20])
+        cause = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}, found {found})"
         raise ValueError(f"{path}, line {error.lineno}: {cause}; {remedy}") from None
     except RecursionError:
         raise ValueError(f"{path}, line {line}: the JSON is nested too deeply to be labelled data") from None

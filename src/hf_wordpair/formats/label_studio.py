@@ -66,6 +66,8 @@ def _extra(data: Row) -> Row:
 def _text_key(data: Row, spans: list[Span]) -> str:
     """Find the labelled field, whose name only the project's configuration knows."""
     keys = [key for key, value in data.items() if isinstance(value, str) and key not in (_ID_KEY, "id", "document")]
+    if not keys:
+        raise ValueError("the task has no text")
     quoting = [key for key in keys if all(data[key][slice(*span.pieces[0])] == span.quote for span in spans)]
     for candidates in (quoting, keys):
         if "text" in candidates:

@@ -17,17 +17,19 @@ def recognises(path: Path, text: str) -> bool:
 
 def parse(path: Path, text: str, report: Report) -> Iterator[Draft]:
     drafts: list[Draft] = []
+    passages: list[list[str]] = []
     for where, line in numbered_lines(path, text):
         if not line.strip():
             continue
         passage = _PASSAGE.fullmatch(line)
         cells = line.rstrip().split("\t")
         if passage and passage["kind"] == "t":
-            drafts.append(Draft(where, passage["text"], [], extra={"id": passage["id"]}))
+            drafts.append(Draft(where, "", [], extra={"id": passage["id"]}))
+            passages.append([passage["text"]])
         elif not drafts or (passage["id"] if passage else cells[0]) != drafts[-1].extra["id"]:
             raise ValueError(f"{where}: {excerpt(line)} does not follow an `ID|t|title` line with the same id")
         elif passage:
-            drafts[-1].text += f" {passage['text']}" if passage["text"] else ""
+            passages[-1].append(passage["text"])
         elif len(cells) >= 5 and cells[1].isdecimal() and cells[2].isdecimal():
             extra = {"concept": cells[5]} if len(cells) > 5 else {}
             drafts[-1].spans.append(Span(piece(*cells[1:3]), cells[4], quote=cells[3], extra=extra, where=where))
@@ -35,4 +37,12 @@ def parse(path: Path, text: str, report: Report) -> Iterator[Draft]:
             report.note("not used: PubTator relations, which join concepts and not mentions", where)
         else:
             raise ValueError(f"{where}: {excerpt(line)} is not a PubTator mention or relation; correct or remove it")
-    return iter(drafts)
+    for draft, parts in zip(drafts, passages, strict=True):
+        draft.text = _joined(parts, draft.spans)
+        yield draft
+
+
+def _joined(parts: list[str], spans: list[Span]) -> str:
+    """Join title and abstract. A space after the title is part of the text only if the offsets count it."""
+    texts = [" ".join(part.rstrip() for part in parts).rstrip(), " ".join(parts).rstrip()]
+    return max(texts, key=lambda text: sum(text[slice(*span.pieces[0])] == span.quote for span in spans))

@@ -64,10 +64,11 @@ def read_splits(
     """
     findings = options.get("report") or Report()
     splits = split_sources(str(dataset_name), config_name, findings)
+    shared: dict[str, Any] = options | {"report": findings}
     records = {}
     for name, sources in splits.items():
         try:
-            records[name] = read_records(*sources, **options | {"report": findings})
+            records[name] = read_records(*sources, **shared)
         except NothingLabelledError:
             findings.note("left out: splits with no labelled text", str(dataset_name), name)
     if not records:

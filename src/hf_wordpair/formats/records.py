@@ -5,9 +5,9 @@ from typing import TextIO
 
 from hf_wordpair.modeling.records import Record
 
-from .draft import Draft, Link, Row, Span, first_has, other_keys, piece, whole_number
+from .draft import Draft, Link, Row, Span, first_has, is_labelled, other_keys, piece, whole_number
 from .files import write_json_lines
-from .report import UNLABELLED, Report
+from .report import Report
 
 
 def recognises(row: Row) -> bool:
@@ -16,8 +16,7 @@ def recognises(row: Row) -> bool:
 
 def parse(row: Row, where: str, report: Report) -> Iterator[Draft]:
     text = row["text"]
-    if row.get("entities") is None:
-        report.note(UNLABELLED, where)
+    if not is_labelled(row, "entities", where, report):
         return
     spans = [
         Span(

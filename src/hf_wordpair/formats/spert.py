@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from .draft import Draft, Row, Tokens, first_has, other_keys, piece
+from .draft import Draft, Row, Tokens, first_has, is_labelled, other_keys, piece
 from .records import indexed_links
-from .report import UNLABELLED, Report
+from .report import Report
 
 
 def recognises(row: Row) -> bool:
@@ -13,8 +13,7 @@ def recognises(row: Row) -> bool:
 
 def parse(row: Row, where: str, report: Report) -> Iterator[Draft]:
     tokens = Tokens(row["tokens"], where, report)
-    if row.get("entities") is None:
-        report.note(UNLABELLED, where)
+    if not is_labelled(row, "entities", where, report):
         return
     spans = [
         tokens.span(piece(entity["start"], entity["end"]), entity["type"], key=index)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from .draft import Draft, Row, Tokens, other_keys, whole_number
-from .report import UNLABELLED, Report
+from .draft import Draft, Row, Tokens, is_labelled, other_keys, whole_number
+from .report import Report
 
 
 def recognises(row: Row) -> bool:
@@ -12,8 +12,7 @@ def recognises(row: Row) -> bool:
 
 def parse(row: Row, where: str, report: Report) -> Iterator[Draft]:
     tokens = Tokens(row["sentence"], where, report)
-    if row.get("ner") is None:
-        report.note(UNLABELLED, where)
+    if not is_labelled(row, "ner", where, report):
         return
     spans = []
     for entity in row["ner"]:
