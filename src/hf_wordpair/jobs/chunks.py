@@ -1,0 +1,47 @@
+"""The unit of work. A text's batch changes how its scores round, so chunks depend on nothing but the input."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from hf_wordpair.modeling.records import Record
+
+from .rows import BadRow, Fields, Row
+
+# Enough texts to fill batches of like length, and few enough that a kill loses seconds.
+CHUNK_ROWS = 512
+CHUNK_CHARACTERS = 100_000
+
+Chunk = list[Row | BadRow]
+Extract = Callable[[list[Fields]], list[Record]]
+
+
+class Outcome(NamedTuple):
+    records: list[Record]
+    failures: list[str]
+
+
+def cut_chunks(rows: Iterable[Row | BadRow], most_rows: int = CHUNK_ROWS) -> Iterator[Chunk]:
+    chunk: Chunk = []
+    characters = 0
+    for row in rows:
+        chunk.append(row)
+        if isinstance(row, Row) and isinstance(row.fields["text"], str):
+            characters += len(row.fields["text"])
+        if len(chunk) >= most_rows or characters >= CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def extract_chunk(extract: Extract, chunk: Sequence[Row | BadRow]) -> Outcome:
+    """Return the chunk's records and failures. One refused text fails a whole call, so halving finds it."""
+    rows = [row for row in chunk if isinstance(row, Row)]
+    try:
+        records = extract([row.fields for row in rows]) if rows else []
+        return Outcome(records, [row.message for row in chunk if isinstance(row, BadRow)])
+    except ValueError as error:
+        if len(chunk) == 1:
+            return Outcome([], [f"{rows[0].where}: {error}"])
+    first, second = (extract_chunk(extract, half) for half in (chunk[: len(chunk) // 2], chunk[len(chunk) // 2 :]))
+    return Outcome(first.records + second.records, first.failures + second.failures)

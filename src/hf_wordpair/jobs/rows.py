@@ -1,0 +1,79 @@
+"""What every reader yields: a text with its other fields, or the reason why a row has none."""
+
+import math
+from base64 import b64encode
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import date, time, timedelta
+from typing import Any, NamedTuple
+
+from hf_wordpair.formats import Report
+from hf_wordpair.formats.report import excerpt
+
+Fields = dict[str, Any]
+
+
+class Row(NamedTuple):
+    where: str
+    fields: Fields
+    size: float = 0  # about how many bytes of the input it took, for the progress bar
+
+
+class BadRow(NamedTuple):
+    message: str
+    size: float = 0
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The user's choices for reading, and the report of what was passed over."""
+
+    format: str | None = None
+    lines: bool = False
+    text_column: str = "text"
+    given_entities: bool = False
+    offset_unit: str | None = None
+    report: Report = field(default_factory=Report)
+
+    def find_column(self, names: Collection[str]) -> str | None:
+        """Return the name of the text's column. Case and outer spaces count only where two names differ in them."""
+        if self.text_column in names:
+            return self.text_column
+        alike = [name for name in names if name.strip().casefold() == self.text_column.casefold()]
+        return alike[0] if len(alike) == 1 else None
+
+    def no_column(self, where: object, names: Collection[str]) -> ValueError:
+        return ValueError(
+            f"{where}: there is no {self.text_column!r} among {excerpt(list(names), 200)}; "
+            "name the one that holds the text with --text_column"
+        )
+
+    def with_text(self, where: str, fields: Fields) -> Fields:
+        """Return the fields with the text under `text`. Another field of that name becomes `input_text`."""
+        column = self.find_column(fields)
+        if column is None:
+            raise self.no_column(where, fields)
+        if not isinstance(fields[column], str):
+            raise ValueError(f"{where}: {column!r} holds {excerpt(fields[column])} where a text belongs")
+        renamed = {"text": "input_text", column: "text"}
+        return {renamed.get(name, name): value for name, value in fields.items()}
+
+
+def json_value(value: Any) -> Any:
+    """Return the value as strict JSON can hold it."""
+    match value:
+        case str() | int() | None:
+            return value
+        case float():
+            return value if math.isfinite(value) else None
+        case dict():
+            return {name: json_value(item) for name, item in value.items()}
+        case list() | tuple():
+            return [json_value(item) for item in value]
+        case bytes():
+            return b64encode(value).decode()
+        case date() | time():
+            return value.isoformat()
+        case timedelta():
+            return value.total_seconds()
+    return str(value)  # a decimal keeps all its digits
