@@ -8,7 +8,7 @@ from transformers import pipeline
 class EndpointHandler:
     def __init__(self, path: str = ".") -> None:
         # The code that this runs lies beside this file, and is trusted as this file is.
-        self.extract = pipeline(model=str(path), trust_remote_code=True)
+        self.extract = pipeline(task=None, model=str(path), trust_remote_code=True)
 
     def __call__(self, request: dict[str, Any]) -> Any:
         """Answer `{"inputs": a text or a list, "parameters": the pipeline's options}` with a record or a list."""

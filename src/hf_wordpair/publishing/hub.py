@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
-from huggingface_hub.errors import HfHubHTTPError, HTTPError  # type: ignore[attr-defined]
+from huggingface_hub.errors import HfHubHTTPError, HTTPError
 
 from hf_wordpair.views.characters import one_line
 
