@@ -18,17 +18,18 @@ WARM_UP_TEXTS = 16
 
 @dataclass(frozen=True)
 class Setting:
-    """Keyword arguments for `GLiNER.from_pretrained` and `inference`, and whether inputs are sorted by length."""
+    """Keyword arguments for `GLiNER.from_pretrained`, and whether inputs are sorted by length."""
 
     loading: dict[str, Any] = field(default_factory=dict)
-    inference: dict[str, Any] = field(default_factory=dict)
     sort: bool = False
 
 
+# Left out, as they fail for this model in GLiNER 0.2.29: sequence packing and the ONNX export raise errors,
+# and compressed prompts lose most relations.
 SETTINGS = {
     "default": Setting(),
-    "bfloat16": Setting({"dtype": "bfloat16"}, {"batch_size": 16}, sort=True),
-    "int8": Setting({"quantize": "int8"}, {"batch_size": 8}, sort=True),
+    "bfloat16": Setting({"dtype": "bfloat16"}, sort=True),
+    "int8": Setting({"quantize": "int8"}, sort=True),
 }
 
 
@@ -54,13 +55,13 @@ def extract(model: Any, texts: list[str], task: dict[str, Any], **options: Any) 
     ]
 
 
-def run(model: Any, texts: list[str], task: dict[str, Any], setting: Setting) -> list[dict[str, Any]]:
+def run(model: Any, texts: list[str], task: dict[str, Any], setting: Setting, batch_size: int) -> list[dict[str, Any]]:
     """Return the records in the order of `texts`, whichever order the model saw them in."""
     order = list(range(len(texts)))
     if setting.sort:
         token_ids = model.data_processor.transformer_tokenizer(texts)["input_ids"]
         order.sort(key=lambda index: len(token_ids[index]))
-    records = extract(model, [texts[index] for index in order], task, **setting.inference)
+    records = extract(model, [texts[index] for index in order], task, batch_size=batch_size)
     by_index = dict(zip(order, records, strict=True))
     return [by_index[index] for index in range(len(texts))]
 
@@ -72,6 +73,7 @@ def main() -> None:
     parser.add_argument("texts", type=Path, help="a JSON list of raw texts")
     parser.add_argument("output", type=Path, help='a new file for {"seconds": [...], "records": [...]}')
     parser.add_argument("--repeats", type=int, default=1, help="timed passes over the texts")
+    parser.add_argument("--batch_size", type=int, default=8, help="GLiNER's own default; larger was slower on a CPU")
     parser.add_argument("--overwrite", action="store_true", help="replace an existing output file")
     args = parser.parse_args()
     if args.repeats < 1:
@@ -83,12 +85,12 @@ def main() -> None:
     texts = json.loads(args.texts.read_bytes())
     task = json.loads((args.model_dir / TASK_FILE).read_bytes())
     model = GLiNER.from_pretrained(args.model_dir, **setting.loading)
-    run(model, texts[:WARM_UP_TEXTS], task, setting)
+    run(model, texts[:WARM_UP_TEXTS], task, setting, args.batch_size)
 
     seconds = []
     for _ in range(args.repeats):
         start = time.perf_counter()
-        records = run(model, texts, task, setting)
+        records = run(model, texts, task, setting, args.batch_size)
         seconds.append(time.perf_counter() - start)
     args.output.write_text(json.dumps({"seconds": seconds, "records": records}))
 
