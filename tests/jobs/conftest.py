@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import subprocess
 import sys
 
 import pytest
@@ -14,8 +16,9 @@ def pipe(monkeypatch):
 
 
 @pytest.fixture
-def run(checkpoint, capsys):
+def run(checkpoint, capsys, monkeypatch):
     """Run the command in this process. Return its status, its records and its standard error."""
+    monkeypatch.setenv("MKL_CBWR", os.environ.get("MKL_CBWR", "AUTO"))  # or the command's setting outlives the test
 
     def run(*argv, model=checkpoint):
         capsys.readouterr()
@@ -27,7 +30,14 @@ def run(checkpoint, capsys):
 
 
 @pytest.fixture(scope="session")
-def corpus(checkpoint, tmp_path_factory):
+def command(checkpoint):
+    """The command line for a process of its own."""
+    start = [sys.executable, "-m", "hf_wordpair", "extract", checkpoint]
+    return lambda *argv: [*start, *argv, "--precision", "float32", "--device", "cpu"]
+
+
+@pytest.fixture(scope="session")
+def corpus(command, tmp_path_factory):
     """Five chunks of JSON Lines with two bad rows, and the bytes that one undisturbed process writes for them."""
     import random
 
@@ -42,8 +52,7 @@ def corpus(checkpoint, tmp_path_factory):
     folder = tmp_path_factory.mktemp("corpus")
     source, output = folder / "texts.jsonl", folder / "whole.jsonl"
     source.write_text("\n".join(lines) + "\n")
-    flags = ["--output", str(output), "--precision", "float32", "--device", "cpu"]
-    assert main(["extract", str(checkpoint), str(source), *flags]) == 1
+    assert subprocess.run(command(source, "--output", output)).returncode == 1
     ids = [json.loads(line)["id"] for line in output.read_bytes().splitlines()]
     assert ids == [number for number, line in enumerate(lines) if line != "{broken"]
     return source, output.read_bytes()

@@ -118,6 +118,14 @@ def test_a_bad_csv_row_spoils_no_other_even_if_its_quote_never_closes(save):
     assert outline(read(name)) == [*lines[:2], "c", *lines[2:4], "d\ne", lines[4], "f"]
 
 
+@pytest.mark.parametrize(
+    "content",
+    ['id, text\n1, "a, b"\n', 'id,text,\n1,"a, b",\n', 'id ,Text \r1,"a, b"', "id;text\nid;text\n1;a, b\n;\n"],
+)
+def test_csv_as_people_save_it_gives_the_same_row(save, content):
+    assert read(save("a.csv", content)) == [{"id": "1", "text": "a, b"}]
+
+
 def test_a_quote_in_tsv_may_be_part_of_the_text(save):
     name = save("a.tsv", 'id\ttext\n1\t"Yes," she said.\n2\tO\n')
     assert outline(read(name)) == ['"Yes," she said.', "O"]

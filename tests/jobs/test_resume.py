@@ -1,7 +1,6 @@
 import json
 import shutil
 import subprocess
-import sys
 import time
 from contextlib import suppress
 from threading import Thread
@@ -13,18 +12,16 @@ from hf_wordpair.jobs.journal import open_journal
 
 
 @pytest.fixture(scope="module")
-def killed(checkpoint, corpus, tmp_path_factory):
+def killed(command, corpus, tmp_path_factory):
     """What a job leaves when it is killed at work. Its input is a pipe that stays open, so it cannot end first."""
     output = tmp_path_factory.mktemp("killed") / "out.jsonl"
     journal = output.with_name("out.jsonl.partial") / "journal.jsonl"
-    flags = ["--output", output, "--precision", "float32", "--device", "cpu"]
-    command = [sys.executable, "-m", "hf_wordpair", "extract", checkpoint, "-", *flags]
 
     def feed():
         with suppress(BrokenPipeError):
             job.stdin.write(corpus[0].read_bytes())
 
-    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as job:
+    with subprocess.Popen(command("-", "--output", output), stdin=subprocess.PIPE, bufsize=0) as job:
         feeder = Thread(target=feed)
         feeder.start()
         try:
@@ -49,9 +46,9 @@ def output(unfinished):
     return unfinished.with_suffix("")
 
 
-def test_the_same_command_resumes_a_killed_job_and_writes_what_an_undisturbed_one_does(run, pipe, corpus, output):
-    pipe(corpus[0].read_bytes())
-    status, _, errors = run("-", "--output", output)
+def test_the_same_command_resumes_a_killed_job_and_writes_what_an_undisturbed_one_does(command, corpus, output):
+    job = subprocess.run(command("-", "--output", output), input=corpus[0].read_bytes(), capture_output=True)
+    status, errors = job.returncode, job.stderr.decode()
     assert output.read_bytes() == corpus[1] and list(output.parent.iterdir()) == [output]
     assert "from the job that was resumed" in errors
     assert status == 1 and "line 3: " in errors and "2 row(s)" in errors  # rows that failed before the kill
@@ -62,7 +59,10 @@ def test_what_was_half_written_is_written_again(run, corpus, unfinished, output)
         with (unfinished / name).open("ab") as file:
             file.write(torn)
     assert "resumed" in run(corpus[0], "--output", output, "--resume")[2]
-    assert output.read_bytes() == corpus[1]
+    written, expected = (
+        [json.loads(line)["id"] for line in each.splitlines()] for each in (output.read_bytes(), corpus[1])
+    )
+    assert written == expected
 
 
 def test_another_job_is_refused_and_the_records_stay(run, checkpoint, corpus, unfinished, output, tmp_path):

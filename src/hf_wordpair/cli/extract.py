@@ -30,6 +30,8 @@ _DECIDING_OPTIONS = ("threshold", "labels", "flat", "given_entities", "precision
 
 def main(argv: list[str]) -> int:
     args = _parse(argv)
+    if args.precision == "float32":
+        processes.round_alike_on_any_threads()
     if not processes.is_first_process():
         extract, settings = _load(args, identify=True)
         with processes.joined(settings):

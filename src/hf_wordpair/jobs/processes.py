@@ -25,6 +25,11 @@ def is_first_process() -> bool:
     return process_count() == 1 or int(os.environ["RANK"]) == 0
 
 
+def round_alike_on_any_threads() -> None:
+    """Call before torch is used. MKL's sums otherwise depend on the threads, of which each process has a share."""
+    os.environ.setdefault("MKL_CBWR", "AUTO,STRICT")
+
+
 def claim_device(asked: str | None) -> str | None:
     """Return this process's device: under a launcher, a GPU of its own unless one is named."""
     import torch

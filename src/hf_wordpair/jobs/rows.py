@@ -39,7 +39,7 @@ class Reading:
         """Return the name of the text's column. Case and outer spaces count only where two names differ in them."""
         if self.text_column in names:
             return self.text_column
-        alike = [name for name in names if name.strip().casefold() == self.text_column.casefold()]
+        alike = [name for name in names if name.strip().casefold() == self.text_column.strip().casefold()]
         return alike[0] if len(alike) == 1 else None
 
     def no_column(self, where: object, names: Collection[str]) -> ValueError:

@@ -3,6 +3,7 @@
 import csv
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ def find_delimiter(name: Path, header: str, reading: Reading) -> str | None:
     tabs_first = "\t" if reading.format == "tsv" or name.suffix.lower() == ".tsv" else ""
     csv.field_size_limit(MAX_CHARACTERS)
     for delimiter in tabs_first + _DELIMITERS:
-        if reading.find_column(next(csv.reader([header], delimiter=delimiter), [])):
+        if reading.find_column(next(csv.reader([header], delimiter=delimiter, skipinitialspace=True), [])):
             return delimiter
     return None
 
@@ -31,8 +32,9 @@ def read_csv(name: Path, first_line: str, lines: Iterable[str], reading: Reading
     if delimiter is None:
         cells = first_line.strip().split(max(_DELIMITERS, key=first_line.count))
         raise reading.no_column(f"{name}, in the first line, which must be the header", cells)
+    spaced = 0 < first_line.count(delimiter) == first_line.count(f"{delimiter} ")
     header: list[str] = []
-    for entry in _split_cells(name, lines, delimiter):
+    for entry in _split_cells(name, lines, delimiter, spaced):
         if isinstance(entry, BadRow):
             if not header:
                 raise ValueError(entry.message)
@@ -40,15 +42,21 @@ def read_csv(name: Path, first_line: str, lines: Iterable[str], reading: Reading
             continue
         where, cells, size = entry
         if not header:
-            header, names = cells, _unique(cells)
+            while not cells[-1].strip():  # a delimiter at the end of each line starts no column
+                cells.pop()
+            header, names = cells, _unique([cell.strip() for cell in cells])
         elif len(cells) < len(header) or any(cells[len(header) :]):
             remedy = f"a text with {delimiter!r} or a line break in it needs quotes"
             yield BadRow(f"{where}: {len(cells)} cell(s) where the header has {len(header)}; {remedy}", size)
-        elif [cells[0].removeprefix("\ufeff"), *cells[1:]] != header or len(header) == 1:  # joined files repeat it
+        elif [cells[0].removeprefix("\ufeff"), *cells[1 : len(header)]] != header or len(
+            header
+        ) == 1:  # joined files repeat it
             yield Row(where, reading.with_text(where, dict(zip(names, cells, strict=False))), size)
 
 
-def _split_cells(name: Path, lines: Iterable[str], delimiter: str) -> Iterator[tuple[str, list[str], int] | BadRow]:
+def _split_cells(
+    name: Path, lines: Iterable[str], delimiter: str, spaced: bool
+) -> Iterator[tuple[str, list[str], int] | BadRow]:
     """Yield the rows that are not blank. A quote that never closes takes later lines, so those are read again."""
     numbered = enumerate(lines, 1)
     again: deque[tuple[int, str]] = deque()
@@ -60,7 +68,8 @@ def _split_cells(name: Path, lines: Iterable[str], delimiter: str) -> Iterator[t
             taken.append(line)
             yield line[1]
 
-    reader = csv.reader(feed(), delimiter=delimiter, strict=True)
+    start_reader = partial(csv.reader, delimiter=delimiter, skipinitialspace=spaced, strict=True)
+    reader = start_reader(feed())
     while True:
         taken.clear()
         try:
@@ -72,7 +81,7 @@ def _split_cells(name: Path, lines: Iterable[str], delimiter: str) -> Iterator[t
             del taken[len(taken) - len(retry) :]
             again.extend(retry)
             retried_up_to = retry[-1][0] if retry else retried_up_to
-            reader = csv.reader(feed(), delimiter=delimiter, strict=True)
+            reader = start_reader(feed())
             if delimiter != "\t" or len(taken) > 1:
                 place = f"line {taken[0][0]}" if len(taken) == 1 else f"lines {taken[0][0]} to {taken[-1][0]}"
                 yield BadRow(f'{name}, {place}: the quotes do not pair up ({error}); inside quotes, write " as ""')
