@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TextIO
 
 from filelock import FileLock, Timeout
 
@@ -32,7 +32,7 @@ _RECORDS, _JOURNAL, _LOCK = "records.jsonl", "journal.jsonl", "lock"
 class Journal:
     """Call `resume` once, `write` for each chunk that it leaves, and then `finish`."""
 
-    def __init__(self, output: Path, folder: Path, records: IO[str], entries: IO[bytes], overwrite: bool) -> None:
+    def __init__(self, output: Path, folder: Path, records: TextIO, entries: IO[bytes], overwrite: bool) -> None:
         self._output, self._folder, self._overwrite = output, folder, overwrite
         self._records, self._entries = records, entries
 
