@@ -31,7 +31,8 @@ class ExtractionConfig(PretrainedConfig):
             A label that is not listed may join any.
         overlap: whether two entities may share words: `"none"`, `"nested"`, or `"any"`, which lets them cross.
         multi_label: whether one span may have several labels.
-        threshold: the score that an entity or a relation must exceed.
+        threshold: the score that every answer must exceed. If it is None, the next two apply.
+        entity_threshold, relation_threshold: what training chose on the validation data.
     """
 
     encoder_config: Any = None
@@ -42,7 +43,9 @@ class ExtractionConfig(PretrainedConfig):
     relation_arguments: dict[str, list[list[str]]] = field(default_factory=dict)
     overlap: str = "any"
     multi_label: bool = True
-    threshold: float = 0.5
+    threshold: float | None = None
+    entity_threshold: float = 0.5
+    relation_threshold: float = 0.5
     dropout: float = 0.1
     format_version: int = FORMAT_VERSION
 

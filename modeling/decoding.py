@@ -33,10 +33,16 @@ class Decoder:
         by_label = threshold if isinstance(threshold, Mapping) else {}
         overall = config.threshold if threshold is None or isinstance(threshold, Mapping) else threshold
         check_labels(config, by_label)
-        if not all(isinstance(value, int | float) and 0 <= value <= 1 for value in (overall, *by_label.values())):
-            raise ValueError(f"A threshold is a number from 0 to 1, not {threshold!r}.")
-        self.span_thresholds = torch.tensor([by_label.get(label, overall) for label in config.entity_labels])
-        self.link_thresholds = torch.tensor([by_label.get(label, overall) for label in config.relation_labels])
+        given = [*by_label.values(), *([] if overall is None else [overall])]
+        if not all(isinstance(value, int | float) and 0 <= value <= 1 for value in given):
+            raise ValueError(f"A threshold is a number from 0 to 1, not {overall if threshold is None else threshold}.")
+        self.span_thresholds, self.link_thresholds = (
+            torch.tensor([by_label.get(label, fitted if overall is None else overall) for label in labels])
+            for labels, fitted in (
+                (config.entity_labels, config.entity_threshold),
+                (config.relation_labels, config.relation_threshold),
+            )
+        )
         self.symmetric = torch.tensor([label in config.symmetric_relations for label in config.relation_labels])
         self.joins = _allowed_joins(config)
 

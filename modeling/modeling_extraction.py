@@ -35,6 +35,7 @@ class ExtractionModel(PreTrainedModel):
     """An encoder with a head on it. Everything outside `self.encoder` is the head."""
 
     config: ExtractionConfig
+    config_class: type[ExtractionConfig]
     # Importing the pipeline here also makes every save copy its code.
     pipeline_class = ExtractionPipeline
     supports_gradient_checkpointing = True
@@ -46,17 +47,17 @@ class ExtractionModel(PreTrainedModel):
         if encoder is None:
             encoder = AutoModel.from_config(config.build_encoder_config(), trust_remote_code=False)
         if getattr(encoder, "pooler", None) is not None:
-            encoder.pooler = None  # type: ignore[assignment]
+            encoder.pooler = None
         self.encoder: Any = encoder
         self.hidden_size: int = encoder.config.hidden_size
         self.dropout = nn.Dropout(config.dropout)
 
     @classmethod
-    def from_encoder(cls, encoder: str | PreTrainedModel, tokenizer: Any, **settings: Any) -> Self:
-        """Put a new head on a pretrained encoder, for the tokenizer's labels. `settings` are config fields."""
+    def from_encoder(cls, encoder: Any, tokenizer: Any, **settings: Any) -> Self:
+        """Put a new head on a pretrained encoder, or one given by name. `settings` are config fields."""
         if not isinstance(encoder, PreTrainedModel):
             encoder = AutoModel.from_pretrained(encoder, dtype=torch.float32, trust_remote_code=False)
-        config = cls.config_class(  # type: ignore[misc]
+        config = cls.config_class(
             encoder_config=encoder.config,
             entity_labels=tokenizer.entity_labels,
             relation_labels=tokenizer.relation_labels,

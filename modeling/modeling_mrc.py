@@ -71,7 +71,7 @@ class Compression(HeadModule):
 
 
 class Pointer(nn.Module):
-    """The probability that each token starts, or ends, an answer (Eq. 4-7)."""
+    """Two probabilities that each token starts, or ends, an answer (Eq. 4-7). The pointer is their mean."""
 
     def __init__(self, hidden_size: int, vectors: int) -> None:
         super().__init__()
@@ -80,7 +80,7 @@ class Pointer(nn.Module):
 
     def forward(self, reading: Reading) -> Tensor:
         interaction = attend(reading.project(self.linear), reading.summary)
-        return (interaction + self.compression(reading.states)).squeeze(-1) / 2
+        return torch.stack([interaction, self.compression(reading.states)]).squeeze(-1)
 
 
 class TwoDimensionalProbabilityEncoder(nn.Module):
@@ -129,7 +129,7 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
         self.post_init()
 
     @classmethod
-    def from_encoder(cls, encoder: str | PreTrainedModel, tokenizer: Any, **settings: Any) -> Self:
+    def from_encoder(cls, encoder: Any, tokenizer: Any, **settings: Any) -> Self:
         return super().from_encoder(encoder, tokenizer, **{**settings, "one_pass": tokenizer.one_pass})
 
     def forward(
@@ -140,19 +140,21 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
         query_index: Tensor,
         labels: Tensor | None = None,
     ) -> MRCI2DPOutput:
-        tokens = self.dropout(self.encoder(input_ids=input_ids, attention_mask=attention_mask)[0])
+        embeddings = self.get_input_embeddings()(input_ids)
+        tokens = self.dropout(self.encoder(inputs_embeds=embeddings, attention_mask=attention_mask)[0])
         reading, word_index = self._read(tokens, word_index, query_index)
 
         # The word-boundary mask: only a word's first token can start a span, and only its last can end one.
         real = word_mask(word_index)
         places = torch.arange(word_index.shape[1], device=tokens.device).expand_as(word_index)[..., None]
         firsts, lasts = (pool(places, word_index, real.shape[1], edge).mT for edge in ("amin", "amax"))
-        starts = self.start_pointer(reading).take_along_dim(firsts, -1)  # (window, label, word)
-        ends = self.end_pointer(reading).take_along_dim(lasts, -1)
+        start_terms = self.start_pointer(reading).take_along_dim(firsts[None], -1)  # (2, window, label, word)
+        end_terms = self.end_pointer(reading).take_along_dim(lasts[None], -1)
+        starts, ends = start_terms.mean(0), end_terms.mean(0)
         spans = self.span_encoder(reading).take_along_dim(firsts[..., None], -2).take_along_dim(lasts[:, None], -1)
 
         may_start, may_end = starts > self.config.pointer_threshold, ends > self.config.pointer_threshold
-        loss = None if labels is None else self._loss(starts, ends, spans, may_start, may_end, real, labels)
+        loss = None if labels is None else self._loss(start_terms, end_terms, spans, may_start, may_end, real, labels)
         mask = span_mask(may_start, may_end, real)
         if self.config.max_span_pieces is not None:  # Eq. 21
             mask &= lasts[:, None] - firsts[..., None] <= self.config.max_span_pieces
@@ -172,18 +174,24 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
 
     def _loss(
         self,
-        starts: Tensor,
-        ends: Tensor,
+        start_terms: Tensor,
+        end_terms: Tensor,
         spans: Tensor,
         may_start: Tensor,
         may_end: Tensor,
         real: Tensor,
         gold: Tensor,
     ) -> Tensor:
-        """Eq. 19. Gold starts and ends always pass the mask, or spans would get no signal until the pointers work."""
+        """Eq. 19, with two repairs.
+
+        Gold starts and ends always pass the mask, or spans would get no signal until the pointers work.
+        Each of a pointer's two terms has its own cross-entropy. Under that of their mean, the weaker term of a
+        rare label gets no gradient, so the mean never passes one half and the label is never found.
+        """
         gold_starts, gold_ends = gold.any(-1), gold.any(-2)
-        words = real[:, None].expand_as(starts)
-        pointers = masked_cross_entropy(starts, gold_starts, words) + masked_cross_entropy(ends, gold_ends, words)
+        words = real[:, None].expand_as(gold_starts)
+        terms = [*((term, gold_starts) for term in start_terms), *((term, gold_ends) for term in end_terms)]
+        pointers = sum(masked_cross_entropy(term, marked, words) for term, marked in terms) / 2
         pairs = masked_cross_entropy(spans, gold, span_mask(may_start | gold_starts, may_end | gold_ends, real))
         return (1 - self.config.span_loss_weight) / 2 * pointers + self.config.span_loss_weight * pairs
 

@@ -167,7 +167,7 @@ class WordPairForJointExtraction(ExtractionModel):
         self.post_init()
 
     @classmethod
-    def from_encoder(cls, encoder: str | PreTrainedModel, tokenizer: Any, **settings: Any) -> Self:
+    def from_encoder(cls, encoder: Any, tokenizer: Any, **settings: Any) -> Self:
         """Also start each marker as the mean embedding of its label's name or description."""
         model = super().from_encoder(encoder, tokenizer, **settings)
         vocabulary = model.encoder.get_input_embeddings().weight.detach()

@@ -1,5 +1,6 @@
 """Text in, records out. Training-time evaluation, the command line and remote code all go through here."""
 
+import os
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -11,17 +12,21 @@ from transformers import Pipeline
 
 from .decoding import Decoder, check_labels
 from .documents import Offsets, merge_entities, merge_relations, place_record
-from .precision import choose_dtype, inference_copy
+from .precision import inference_copy
 from .records import Record, keep_labels, select_labels, start_record
 from .tables import Findings, Span
 
 # Texts are read ahead so that windows of like length can share a batch, but never more than this many.
 CHUNK_TEXTS = 1024
 CHUNK_CHARACTERS = 500_000
-CPU_BATCH_TOKENS = 1024
+CPU_BATCH_TOKENS = 768
 GPU_BATCH_TOKENS = 16_384
 
 _COPY_LOCK = threading.Lock()
+
+# A forked worker, as in `datasets.map`, inherits a thread pool without its threads, and would wait on it for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 class WindowTokenizer(Protocol):
@@ -61,16 +66,23 @@ class ExtractionPipeline(Pipeline):
     {'text': 'Mara Voss runs Norvia Labs.', 'entities': [{'start': 0, 'end': 9, 'label': 'Person', ...
     """
 
-    _load_processor = _load_image_processor = _load_feature_extractor = _load_video_processor = False
-    _load_tokenizer = True
+    _load_processor = _load_image_processor = _load_feature_extractor = _load_video_processor = False  # type: ignore[assignment]
+    _load_tokenizer = True  # type: ignore[assignment]
+    model: Any
     tokenizer: WindowTokenizer  # type: ignore[assignment]
 
     def __init__(self, model: Any, tokenizer: Any, **kwargs: Any) -> None:
         for labels in ("entity_labels", "relation_labels"):
             if getattr(tokenizer, labels, None) != getattr(model.config, labels):
                 raise ValueError(f"The tokenizer's {labels} differ from the model's. Load both from one checkpoint.")
+        if (
+            kwargs.get("device") not in (None, -1)
+            and torch.distributed.is_available()
+            and torch.distributed.is_initialized()
+        ):
+            model.to(kwargs["device"])  # inside a process group, the stock pipeline ignores `device`
         super().__init__(model, tokenizer, **kwargs)
-        self._copies: dict[torch.dtype, nn.Module] = {}
+        self._copies: dict[str, nn.Module] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_copies": {}}
@@ -92,9 +104,11 @@ class ExtractionPipeline(Pipeline):
         chosen = Options(**{"batch_size": self._batch_size, **self._preprocess_params, **given})
         if isinstance(chosen.labels, str):
             chosen = chosen._replace(labels=[chosen.labels])
+        if chosen.batch_size is not None and chosen.batch_size < 1:
+            raise ValueError(f"batch_size must be 1 or more, not {chosen.batch_size}.")
         check_labels(self.model.config, chosen.labels or ())
         decoder = Decoder(self.model.config, chosen.threshold, chosen.flat)
-        network = self._network(choose_dtype(chosen.precision, self.device))
+        network = self._network(chosen.precision)
 
         def extract(chunks: Iterable[Sequence[Any]]) -> Iterator[Record]:
             for chunk in chunks:
@@ -161,11 +175,11 @@ class ExtractionPipeline(Pipeline):
                 keep_labels(record, entities, relations)
             yield record
 
-    def _network(self, dtype: torch.dtype) -> nn.Module:
+    def _network(self, precision: str) -> nn.Module:
         with _COPY_LOCK:
-            if dtype not in self._copies:
-                self._copies[dtype] = inference_copy(self.model, dtype)
-            return self._copies[dtype]
+            if precision not in self._copies:
+                self._copies[precision] = inference_copy(self.model, precision)
+            return self._copies[precision]
 
 
 def _chunks(inputs: Iterable[Any], size: int) -> Iterator[list[Any]]:

@@ -1,11 +1,26 @@
-"""A copy of a model for extraction, in the number format that the hardware does best."""
+"""A copy of a model for extraction, in the number format and the layout that the hardware does best."""
 
 import copy
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
+_TYPICAL_ROWS = 512
+
+
+class PackedLinear(nn.Module):
+    """A linear layer whose weight is laid out for oneDNN once, and not on every call."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _TYPICAL_ROWS)
+        self.applies_gelu = False
+
+    def forward(self, states: Tensor) -> Tensor:
+        afterwards = ("gelu", [], "none") if self.applies_gelu else ("none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(states, self.packed, self.bias, *afterwards)
 
 
 def has_native_bfloat16(device: torch.device) -> bool:
@@ -14,7 +29,19 @@ def has_native_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
+def inference_copy(model: nn.Module, precision: str) -> nn.Module:
+    """Cast the weights once, leaving the caller's model as it is. `"float32"` shares them, and runs stock code."""
+    device = next(model.parameters()).device
+    dtype = _choose_dtype(precision, device)
+    cast = {id(weight): nn.Parameter(weight.detach().to(dtype), requires_grad=False) for weight in model.parameters()}
+    fast = copy.deepcopy(model, memo=cast).eval()
+    vars(fast).pop("forward", None)  # Accelerate's autocast wrapper, on a model that is being trained
+    if device.type == "cpu" and precision != "float32" and dtype == _choose_dtype("auto", device) and _can_pack():
+        _pack(fast)
+    return fast
+
+
+def _choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     if precision not in PRECISIONS:
         raise ValueError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}.")
     if precision != "auto":
@@ -24,9 +51,18 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     return torch.float16 if device.type == "cuda" else torch.float32
 
 
-def inference_copy(model: nn.Module, dtype: torch.dtype) -> nn.Module:
-    """Cast the weights once, leaving the caller's model as it is. Weights that need no cast are shared."""
-    cast = {id(weight): nn.Parameter(weight.detach().to(dtype), requires_grad=False) for weight in model.parameters()}
-    fast = copy.deepcopy(model, memo=cast).eval()
-    vars(fast).pop("forward", None)  # Accelerate's autocast wrapper, on a model that is being trained
-    return fast
+def _can_pack() -> bool:
+    # These operators serve torch's own compiler. A checkpoint's code must outlive them.
+    has_operators = all(hasattr(torch.ops.mkldnn, name) for name in ("_reorder_linear_weight", "_linear_pointwise"))
+    return has_operators and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+
+
+def _pack(model: nn.Module) -> None:
+    for module in list(model.modules()):
+        for name, child in module.named_children():
+            if type(child) is nn.Linear:
+                setattr(module, name, PackedLinear(child))
+        # BERT and its kin name their feed-forward layer so, and apply nothing but these two in it.
+        activation = type(getattr(module, "intermediate_act_fn", None)).__name__
+        if activation == "GELUActivation" and isinstance(dense := getattr(module, "dense", None), PackedLinear):
+            dense.applies_gelu, module.intermediate_act_fn = True, nn.Identity()

@@ -1,6 +1,7 @@
 """The one shape of training data, gold data and predictions."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import compress
 from numbers import Integral
 from typing import Any, NotRequired, TypedDict, cast
 
@@ -73,12 +74,17 @@ def select_labels(asked: Collection[str] | None, known: Collection[str]) -> set[
 
 
 def keep_labels(record: Record, entity_labels: Collection[str], relation_labels: Collection[str]) -> None:
-    """Remove the other entities and relations from the record, and the relations that lose an end."""
-    kept = [number for number, entity in enumerate(record["entities"]) if entity["label"] in entity_labels]
-    moved = {old: new for new, old in enumerate(kept)}
-    record["entities"] = [record["entities"][number] for number in kept]
+    """Remove the other entities and relations from the record."""
+    record["relations"] = [relation for relation in record["relations"] if relation["label"] in relation_labels]
+    keep_entities(record, [entity["label"] in entity_labels for entity in record["entities"]])
+
+
+def keep_entities(record: Record, wanted: Sequence[bool]) -> None:
+    """Remove the entities that are not wanted, and the relations that lose an end."""
+    moved = {old: new for new, old in enumerate(compress(range(len(wanted)), wanted))}
+    record["entities"] = list(compress(record["entities"], wanted))
     record["relations"] = [
         {**relation, "head": moved[relation["head"]], "tail": moved[relation["tail"]]}
         for relation in record["relations"]
-        if relation["label"] in relation_labels and relation["head"] in moved and relation["tail"] in moved
+        if relation["head"] in moved and relation["tail"] in moved
     ]

@@ -3,6 +3,7 @@
 import re
 import string
 
+import pytest
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from transformers import AutoConfig, AutoModel, TokenizersBackend, set_seed
 
@@ -36,6 +37,20 @@ def found(record):
         sorted((entity["text"], entity["label"]) for entity in record["entities"]),
         sorted((texts[each["head"]], each["label"], texts[each["tail"]]) for each in record["relations"]),
     )
+
+
+def nearly(records):
+    """The records, equal to any whose scores differ only by float32 rounding."""
+    return [
+        {
+            **record,
+            **{
+                part: [{**each, "score": pytest.approx(each["score"], abs=1e-5)} for each in record[part]]
+                for part in ("entities", "relations")
+            },
+        }
+        for record in records
+    ]
 
 
 PEOPLE = ["Mara Voss", "Idris Kane", "Lena Okoro", "Tomas"]

@@ -22,6 +22,9 @@ _BOUNDARY = regex.compile(
     rf"|(?P<stop>[.!?]){_CLOSERS}(?=\s++[^\p{{Ll}}.,;:!?)\]]|\r?\n|(?<=[^.] \.) \p{{Ll}})"
 )
 _SPLIT_DECIMAL = regex.compile(r"(?<=\d )\. \d")
+_DETACHED_MARK = regex.compile(r"\S [,.;)](?!\S)")
+_ATTACHED_COMMA = regex.compile(r"\w,\s")
+_ATTACHED_STOP = regex.compile(r"(?<=\w)\.(?!\S)")
 
 
 def split_sentences(text: str, words: Sequence[tuple[int, int]]) -> list[range]:
@@ -29,10 +32,23 @@ def split_sentences(text: str, words: Sequence[tuple[int, int]]) -> list[range]:
     cuts = {0, len(words)}
     for match in _BOUNDARY.finditer(text):
         at = match.start()
-        if match["stop"] == "." and (
-            _ENDS_IN_ABBREVIATION.search(text[max(at - 9, 0) : at]) or _SPLIT_DECIMAL.match(text, at)
-        ):
+        if match["stop"] == "." and (_ends_abbreviation(text, at) or _SPLIT_DECIMAL.match(text, at)):
             continue
         cuts.add(bisect_left(words, (match.end(), 0)))
     ordered = sorted(cuts)
     return list(map(range, ordered, ordered[1:]))
+
+
+def find_bound_stops(text: str) -> list[int]:
+    """Return the offsets of the full stops that a pre-split text leaves on a word that is no abbreviation.
+
+    Ordinary text has none. Where all other punctuation is set apart, such a stop is part of its token,
+    and so of any entity that ends in that token.
+    """
+    if _ATTACHED_COMMA.search(text) or not _DETACHED_MARK.search(text):
+        return []
+    return [match.start() for match in _ATTACHED_STOP.finditer(text) if not _ends_abbreviation(text, match.start())]
+
+
+def _ends_abbreviation(text: str, stop: int) -> bool:
+    return bool(_ENDS_IN_ABBREVIATION.search(text[max(stop - 9, 0) : stop]))

@@ -10,6 +10,7 @@ import torch
 from tokenizers import Tokenizer
 from transformers import AutoTokenizer, BatchEncoding, TokenizersBackend
 
+from .sentences import find_bound_stops
 from .windows import Window, WindowShape, plan_windows
 from .words import split_words
 
@@ -66,9 +67,9 @@ class ExtractionTokenizer(TokenizersBackend):
         return TokenizersBackend.convert_to_native_format(**kwargs)
 
     @classmethod
-    def from_encoder(cls, encoder: str | TokenizersBackend, **kwargs: Any) -> Self:
+    def from_encoder(cls, encoder: Any, **kwargs: Any) -> Self:
         """Wrap a tokenizer, or that of a pretrained encoder given by name or folder."""
-        base: Any = encoder
+        base = encoder
         if not hasattr(base, "backend_tokenizer"):
             base = AutoTokenizer.from_pretrained(encoder, trust_remote_code=False)
         special = {name: getattr(base, name) for name in _SPECIAL_TOKENS if getattr(base, name) is not None}
@@ -113,7 +114,8 @@ class ExtractionTokenizer(TokenizersBackend):
                     f"A text has {len(text):,} characters, over the limit of {MAX_TEXT_CHARACTERS:,}. Split it."
                 )
             offsets.append(split_words(text))
-            words.append([text[start:end] for start, end in offsets[-1]])
+            bound = set(find_bound_stops(text))  # doubled, so that the model can tell them from other stops
+            words.append([".." if start in bound else text[start:end] for start, end in offsets[-1]])
         distinct = list({word for text_words in words for word in text_words})
         # The space makes byte-level and SentencePiece vocabularies see the start of a word.
         encodings = self._word_encoder.encode_batch_fast([f" {word}" for word in distinct], add_special_tokens=False)
@@ -141,7 +143,7 @@ class ExtractionTokenizer(TokenizersBackend):
         rows = [self._pad_row(row, length) for row in rows]
         return {name: torch.from_numpy(np.array([row[name] for row in rows], dtype=np.int64)) for name in rows[0]}
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self, text: str | Sequence[str], truncation: bool = False, max_length: int | None = None, **kwargs: Any
     ) -> BatchEncoding:
         """Encode short texts for a direct call of the model; `padding` and `return_tensors` work as usual.

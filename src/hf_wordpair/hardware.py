@@ -1,6 +1,8 @@
-"""Processes and threads under `accelerate launch` and `torchrun`."""
+"""Getting the most out of the machine: its cores under a launcher, and its memory."""
 
+import ctypes
 import os
+import platform
 
 import torch
 
@@ -15,3 +17,11 @@ def use_every_core() -> None:
     if launched and os.environ.get("OMP_NUM_THREADS") == "1":
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         torch.set_num_threads(max(cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1))
+
+
+def keep_freed_memory() -> None:
+    """By default glibc hands each step's gradients back to the system, and the next step faults them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # mallopt's parameter numbers
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)

@@ -69,7 +69,6 @@ def test_the_pipeline_works_in_datasets_map_with_several_workers(extract):
     }
 
     def annotate(batch):
-        torch.set_num_threads(1)  # a forked worker would wait for its parent's threads
         records = extract(batch["text"])
         return {key: [record[key] for record in records] for key in found_features}
 

@@ -17,7 +17,8 @@ REQUIREMENTS = ("torch>=2.6", "transformers>=5.16.1,<6")
 
 _MODELS = {"wordpair": "word-pair", "mrc_i2dp": "MRC-I2DP"}
 _MODEL_SETTINGS = (
-    *("threshold", "dropout", "table", "depth", "num_heads", "biaffine_size", "table_size"),
+    *("threshold", "entity_threshold", "relation_threshold"),
+    *("dropout", "table", "depth", "num_heads", "biaffine_size", "table_size"),
     *("one_pass", "pointer_threshold", "span_loss_weight", "max_span_pieces"),
 )
 _METRICS = {

@@ -10,12 +10,19 @@ from .card import REQUIREMENTS, render_card
 
 CARD_NAME = "README.md"
 SUMMARY_NAME = "training.json"
+EXPORT_NAME = "encoder.onnx"
 # A model loads without these. Left over from an earlier model, they would be taken for this one's.
-OPTIONAL_NAMES = (SUMMARY_NAME, "encoder.onnx")
+OPTIONAL_NAMES = (SUMMARY_NAME, EXPORT_NAME)
 
 _REQUIRED_NAMES = ("config.json", "model.safetensors", "tokenizer_config.json", "tokenizer.json")
 _SUMMARY_FIELDS = {"scores", "settings", "training_records"}
 _SIBLING_IMPORT = re.compile(rb"^\s*from \.(\w+) import", re.MULTILINE)
+
+
+def checkpoint_names() -> list[str]:
+    """Return the name of every file that saving a model can write or remove."""
+    code = [path.name for side in ("modeling", "tokenization") for path in files(f"hf_wordpair.{side}").iterdir()]
+    return [*_REQUIRED_NAMES, *OPTIONAL_NAMES, CARD_NAME, *_endpoint_files(), *(n for n in code if n[0] != "_")]
 
 
 def write_card_and_handler(folder: Path) -> None:

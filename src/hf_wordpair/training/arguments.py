@@ -61,8 +61,8 @@ class ExtractionArguments(TrainingArguments):
 
 
 def default_epochs(windows: int) -> int:
-    """Steps grow as the square root of the data: 60 epochs for 100 windows, 20 for 900, 6 for 10,000."""
-    return max(round(600 / math.sqrt(windows)), 3)
+    """Steps grow as the square root of the data: 50 epochs for 100 windows, 17 for 900, 5 for 10,000."""
+    return max(round(500 / math.sqrt(windows)), 3)
 
 
 def default_learning_rate(hidden_size: int) -> float:

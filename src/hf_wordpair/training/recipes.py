@@ -42,7 +42,9 @@ class ModelArguments:
     )
     symmetric_relations: list[str] = several("Relation labels whose direction means nothing.")
     window_words: int | None = option(None, "The most words read at once; by default 64 to 128, as the data has.")
-    threshold: float | None = option(None, "The score that an answer must exceed (0.5).")
+    threshold: float | None = option(
+        None, "The score that an answer must exceed; by default, fitted on validation data."
+    )
     dropout: float | None = option(None, "Dropout in the head (wordpair 0.1, mrc 0.3).")
     table: Literal["channels", "single"] = option(None, "wordpair: a table for each label, or the paper's one.")
     depth: int | None = option(None, "wordpair: multi-level attention units (2).")

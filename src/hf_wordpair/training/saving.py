@@ -1,29 +1,26 @@
 """The output folder: what may be replaced, what can be resumed, and a finished model that appears whole."""
 
 import json
-import logging
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from hf_wordpair.modeling.modeling_extraction import ExtractionModel
 from hf_wordpair.publishing import write_card_and_handler
+from hf_wordpair.publishing.contents import OPTIONAL_NAMES, SUMMARY_NAME, checkpoint_names
 from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
 
-logger = logging.getLogger(__name__)
-
-SUMMARY_NAME = "training.json"
 _RUN_NAME = "unfinished_run.txt"
 _STAGING_NAME = ".saving"
-# The config marks a finished model; the others would be replaced by a model's files.
-_MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json", "README.md", "handler.py")
 
 
 def refuse_to_overwrite(folder: Path) -> None:
     if folder.is_file():
         raise FileExistsError(f"{folder} is a file. Name a folder for the model.")
     was_killed_while_saving = (folder / _RUN_NAME).exists() and not (folder / "config.json").exists()
-    if not was_killed_while_saving and (taken := [name for name in _MODEL_FILES if (folder / name).exists()]):
+    if not was_killed_while_saving and (taken := [name for name in checkpoint_names() if (folder / name).exists()]):
         raise FileExistsError(f"{folder} already holds {taken[0]}. Name another folder, or pass --overwrite.")
 
 
@@ -62,14 +59,22 @@ def end_run(folder: Path) -> None:
 def save_finished(
     folder: Path, model: ExtractionModel, tokenizer: ExtractionTokenizer, summary: dict[str, Any]
 ) -> None:
-    """Write everything aside, then move it in with the config last, so that a model that opens is whole."""
+    with staged(folder) as staging:
+        model.save_pretrained(staging)
+        tokenizer.save_pretrained(staging)
+        (staging / SUMMARY_NAME).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+        write_card_and_handler(staging)
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """Yield a place to write a model, then move it in with the config last, so that a model that opens is whole."""
     staging = folder / _STAGING_NAME
     shutil.rmtree(staging, ignore_errors=True)
-    model.save_pretrained(staging)
-    tokenizer.save_pretrained(staging)
-    (staging / SUMMARY_NAME).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
-    write_card_and_handler(staging)
-    (folder / "config.json").unlink(missing_ok=True)
+    staging.mkdir(parents=True)
+    yield staging
+    for name in ("config.json", *OPTIONAL_NAMES):
+        (folder / name).unlink(missing_ok=True)
     for path in sorted(staging.iterdir(), key=lambda path: path.name == "config.json"):
         path.replace(folder / path.name)
     staging.rmdir()

@@ -12,6 +12,7 @@ from transformers import EarlyStoppingCallback, PrinterCallback, ProgressCallbac
 
 from hf_wordpair import publishing
 from hf_wordpair.formats import Report, read_records
+from hf_wordpair.hardware import keep_freed_memory
 from hf_wordpair.metrics import Scores, score
 from hf_wordpair.modeling.decoding import TooManyCandidatesError
 from hf_wordpair.modeling.modeling_extraction import ExtractionModel
@@ -26,6 +27,7 @@ from .examples import EpochSampler, Windows
 from .progress import Progress
 from .rehearsal import rehearse
 from .saving import last_checkpoint, save_finished
+from .thresholds import CANDIDATES, fit_thresholds
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +45,7 @@ class ExtractionTrainer(Trainer):
     """
 
     model: Any
+    hub_model_id: Any
     processing_class: ExtractionTokenizer
 
     def __init__(
@@ -70,7 +73,7 @@ class ExtractionTrainer(Trainer):
             model,
             args,
             data_collator=data_collator or ExtractionDataCollator(processing_class, model.config),
-            eval_dataset=self.validation,  # type: ignore[arg-type]
+            eval_dataset=self.validation,
             processing_class=processing_class,
             **kwargs,
         )
@@ -96,6 +99,8 @@ class ExtractionTrainer(Trainer):
     def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:  # type: ignore[override]
         if resume_from_checkpoint is True:
             resume_from_checkpoint = last_checkpoint(Path(str(self.args.output_dir))) or True
+        if self.args.use_cpu:
+            keep_freed_memory()
         output = super().train(resume_from_checkpoint, **kwargs)
         self.summary["settings"] = {
             "epochs": round(self.state.epoch or 0, 2),
@@ -108,6 +113,11 @@ class ExtractionTrainer(Trainer):
             "precision": "bfloat16" if self.args.bf16 else "float16" if self.args.fp16 else "float32",
             "seed": self.args.seed,
         }
+        if self.validation and self.model.config.threshold is None:
+            config = self.model.config
+            config.entity_threshold, config.relation_threshold = fit_thresholds(
+                *self._gold_and_found(self.validation, min(CANDIDATES)), config.symmetric_relations
+            )
         if self.validation and self.score(self.validation, "validation")["entities"]["micro"]["f1"] == 0:
             logger.warning(
                 "The model ended with F1 0: it gets no entity of the validation data right. "
@@ -150,12 +160,12 @@ class ExtractionTrainer(Trainer):
             )
         return loss
 
-    def predict(self, test_dataset: Data, **_: Any) -> list[Record]:  # type: ignore[override]
+    def predict(self, test_dataset: Data, threshold: float | None = None, **_: Any) -> list[Record]:  # type: ignore[override]
         """Return a record for each text. The processes share the work, and each gets the whole result."""
         rank, processes = self.args.process_index, self.args.world_size
         texts = [row["text"] for row in test_dataset]
         try:
-            found = self._pipeline()(texts[rank::processes])
+            found = self._pipeline()(texts[rank::processes], threshold=threshold)
         except TooManyCandidatesError as error:
             logger.warning("This evaluation counts as finding nothing. %s", error)
             found = [{"text": text, "entities": [], "relations": []} for text in texts[rank::processes]]
@@ -164,8 +174,14 @@ class ExtractionTrainer(Trainer):
 
     def score(self, dataset: Data, name: str | None = None) -> Scores:
         """Return every score on labelled data. Given a `name`, such as "test", they go into the model card."""
+        scores = score(*self._gold_and_found(dataset), self.model.config.symmetric_relations)
+        if name:
+            self.summary["scores"][name] = scores
+        return scores
+
+    def _gold_and_found(self, dataset: Data, threshold: float | None = None) -> tuple[list[Record], list[Record]]:
         gold = _records(dataset)
-        predicted = self.predict(gold)
+        predicted = self.predict(gold, threshold)
         if self.trained_labels is not None:
             # Data that never uses one of the model's earlier labels says nothing about it.
             labels = [trained | scored for trained, scored in zip(self.trained_labels, labels_in(gold), strict=True)]
@@ -173,10 +189,7 @@ class ExtractionTrainer(Trainer):
                 keep_labels(record, *labels)
         if not self.model.config.relation_labels:
             gold = [{**record, "relations": []} for record in gold]
-        scores = score(gold, predicted, self.model.config.symmetric_relations)
-        if name:
-            self.summary["scores"][name] = scores
-        return scores
+        return gold, predicted
 
     def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> Any:
         dataset = self.validation if eval_dataset is None else eval_dataset

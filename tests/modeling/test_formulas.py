@@ -1,0 +1,129 @@
+"""Each module against its paper's formula, worked on small numbers with the standard library."""
+
+from math import erf, exp, log, sqrt
+
+import pytest
+import torch
+from pytest import approx
+from tiny import RECORDS
+
+from hf_wordpair import WordPairConfig, build
+from hf_wordpair.modeling import modeling_mrc as mrc
+from hf_wordpair.modeling import modeling_wordpair as wordpair
+from hf_wordpair.modeling.modeling_extraction import pool
+from hf_wordpair.modeling.tables import MASKED
+
+H, CLS = [(0.5, -1.0), (2.0, 0.25)], (1.0, -0.5)
+READING = mrc.Reading(torch.tensor([[H]]), torch.tensor([[[CLS]]]))
+
+
+def talu(x):
+    return exp(x) / (exp(x) + exp(-x))
+
+
+def gelu(vector, times=1.0):
+    return [times * x * (1 + erf(times * x / sqrt(2))) / 2 for x in vector]
+
+
+def dot(one, other):
+    return sum(x * y for x, y in zip(one, other, strict=True))
+
+
+def set_weights(module, **weights):
+    with torch.no_grad():
+        for name, weight in module.named_parameters():
+            weight.copy_(torch.as_tensor(weights.get(name.replace(".", "_"), 0.0)))
+    return module
+
+
+def test_talu():
+    assert mrc.talu(torch.tensor([-1.0, 0.0, 0.3])).tolist() == approx([talu(-1), 0.5, talu(0.3)])
+
+
+def test_the_pointer_is_the_mean_of_interaction_and_compression():
+    pointer = set_weights(
+        mrc.Pointer(2, 1), linear_weight=2 * torch.eye(2), compression_weight=[[0.3], [0.7]], compression_bias=-2
+    )
+    expected = [(talu(dot(gelu(h, 2), CLS) / sqrt(2)) + talu(dot(h, (0.3, 0.7)) - 2)) / 2 for h in H]
+    assert pointer(READING).mean(0).flatten().tolist() == approx(expected, rel=1e-5)
+
+
+def test_the_2dp_encoder_is_the_mean_of_four_matrices():
+    encoder = set_weights(
+        mrc.TwoDimensionalProbabilityEncoder(2, 1),
+        gate_weight=torch.eye(2),
+        plane_weight=-0.5 * torch.eye(2),
+        rows_weight=[[1.0], [2.0]],
+        rows_bias=0.1,
+        columns_weight=[[-1.0], [0.5]],
+    )
+    h_g, h_2d = [gelu(h) for h in H], [gelu(h, -0.5) for h in H]
+    gate = [[1 / (1 + exp(-x)) for x in h] for h in h_g]
+    h_f = [[g * x + (1 - g) * y for g, x, y in zip(*each, strict=True)] for each in zip(gate, H, h_2d, strict=True)]
+    m_h = [talu((dot(h_g[i], CLS) + dot(h_2d[i], CLS)) / sqrt(2)) for i in (0, 1)]
+    expected = [
+        talu(dot(h_2d[i], h_f[j]) / sqrt(2))
+        + (m_h[i] + m_h[j]) / 2
+        + talu(dot(h_g[i], (1, 2)) + 0.1)
+        + talu(dot(h_g[j], (-1, 0.5)))
+        for i in (0, 1)
+        for j in (0, 1)
+    ]
+    assert (4 * encoder(READING)).flatten().tolist() == approx(expected, rel=1e-5)
+
+
+def test_in_one_pass_each_query_scales_and_shifts_the_text():
+    condition = set_weights(mrc.QueryCondition(2), scale_weight=torch.eye(2), shift_bias=0.5)
+    reading = condition(torch.tensor([H]), torch.tensor([[(1.0, 0.0), (0.0, -1.0)]]))
+    expected = gelu([2 * 0.5 + 0.5, -1 + 0.5]) + gelu([0.5 + 0.5, 0.5])
+    assert reading.project(torch.nn.Identity())[0, :, 0].flatten().tolist() == approx(expected, rel=1e-5)
+
+
+def test_a_span_passes_only_between_pointers_in_order_and_in_real_words():
+    may_start, may_end = torch.tensor([[[1, 0, 1, 1]]]).bool(), torch.tensor([[[0, 1, 1, 1]]]).bool()
+    mask = mrc.span_mask(may_start, may_end, torch.tensor([[1, 1, 1, 0]]).bool())
+    assert mask[0, 0].nonzero().tolist() == [[0, 1], [0, 2], [2, 2]]
+
+
+def test_spans_lie_on_words_and_are_limited_in_tokens(encoder):
+    model, tokenizer = build(encoder, RECORDS, "mrc", pointer_threshold=0.0, max_span_pieces=1)
+    logits = model(**tokenizer(["Zentrix is in"], return_tensors="pt")).logits  # Zen ##trix is in
+    assert (logits[0, 0] > MASKED).nonzero().tolist() == [[0, 0], [1, 1], [1, 2], [2, 2]]
+
+
+def test_the_loss_has_three_parts_and_gold_always_passes_the_mask(encoder):
+    model, _ = build(encoder, RECORDS, "mrc")
+    starts, ends = torch.tensor([[[0.2, 0.6]]]), torch.tensor([[[0.1, 0.7]]])
+    spans, gold = torch.tensor([[[[0.9, 0.4], [0.8, 0.3]]]]), torch.tensor([[[[0, 1], [0, 0]]]]).bool()
+    start_terms, end_terms = torch.stack([starts, starts]), torch.stack([ends + 0.05, ends - 0.05])
+    loss = model._loss(start_terms, end_terms, spans, starts > 0.5, ends > 0.5, torch.ones(1, 2).bool(), gold)
+    start, span = -(log(0.2) + log(0.4)) / 2, -(log(0.4) + log(0.7)) / 2
+    end = -(log(0.85) + log(0.75) + log(0.95) + log(0.65)) / 4
+    assert loss.item() == approx(0.45 * (start + end) + 0.1 * span, rel=1e-4)
+
+
+def test_tokens_are_max_pooled_into_words():
+    states = torch.tensor([[(9.0, 9.0), (-1.0, -4.0), (-3.0, -2.0), (5.0, 0.0)]])
+    assert pool(states, torch.tensor([[-1, 0, 0, 1]]), 2, "amax").tolist() == [[[-1, -2], [5, 0]]]
+
+
+def test_each_biaffine_head_weighs_its_share_of_the_sequence():
+    table = wordpair.TableStructureModule(WordPairConfig(num_heads=2, biaffine_size=2), 2)
+    set_weights(table, rows_weight=torch.eye(2), columns_weight=torch.eye(2), biaffine=[[[1.0]], [[-3.0]]])
+    states = torch.tensor([[*H, (7.0, 7.0)]])
+    fused = wordpair.ContextTableFusion()(table(states, torch.tensor([[True, True, False]])), states)
+    for head, u in enumerate((1, -3)):
+        weights = [exp(gelu(H[0])[head] * u * gelu(h)[head]) for h in H]
+        assert fused[0, 0, head].item() == approx(dot(weights, [h[head] for h in H]) / sum(weights), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("head", "expected"),
+    [
+        (wordpair.SingleTableHead, log(1 + exp(-2)) + log(1 + exp(1)) + log(1 + exp(-3))),
+        (wordpair.ChannelTableHead, log(1 + exp(-2)) + log(1 + exp(1) + exp(-3))),
+    ],
+)
+def test_the_table_losses(head, expected):
+    logits, gold = torch.tensor([[[[2.0, 1.0], [MASKED, -3.0]]]]), torch.tensor([[[[1, 0], [0, 0]]]]).bool()
+    assert head(WordPairConfig(entity_labels=["A"]), 2).loss(logits, gold).item() == approx(expected, rel=1e-5)
