@@ -16,6 +16,7 @@ from typing import Any
 from hf_wordpair.cli import run
 from hf_wordpair.formats import read_records, write_records
 from hf_wordpair.formats.tags import tagged_runs
+from hf_wordpair.modeling.records import Record
 
 
 def read_table(path: Path) -> list[list[str]]:
@@ -39,6 +40,14 @@ def experiment_sentences(corpus: Path, article: str) -> Iterator[dict[str, Any]]
             yield {"id": f"{article}:{sentence}", "text": sentence_text, "entities": entities, "document": article}
 
 
+def read_corpus(corpus: Path) -> dict[str, list[Record]]:
+    header, *articles = read_table(corpus / "SOFC-Exp-Metadata.csv")
+    splits: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for article in articles:
+        splits[article[header.index("set")]] += experiment_sentences(corpus, article[header.index("name")])
+    return {split: read_records(rows, offset_unit="codepoints") for split, rows in splits.items()}
+
+
 def main(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path, help="the folder with SOFC-Exp-Metadata.csv")
@@ -46,14 +55,8 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace the files if they exist")
     args = parser.parse_args(argv)
 
-    header, *articles = read_table(args.corpus / "SOFC-Exp-Metadata.csv")
-    splits = defaultdict(list)
-    for article in articles:
-        splits[article[header.index("set")]] += experiment_sentences(args.corpus, article[header.index("name")])
-    for split, rows in splits.items():
-        write_records(
-            read_records(rows, offset_unit="codepoints"), args.output / f"{split}.jsonl", overwrite=args.overwrite
-        )
+    for split, records in read_corpus(args.corpus).items():
+        write_records(records, args.output / f"{split}.jsonl", overwrite=args.overwrite)
 
 
 if __name__ == "__main__":

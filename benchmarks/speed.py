@@ -1,0 +1,153 @@
+"""Time extraction, text in to records out, and keep the figures in benchmarks/results/tables/JOB.json.
+
+Run on a quiet machine. docs/speed.md gives the commands and the results.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from corpora import CORPORA
+from measuring import REPEATS, Row, best_time, f1, save_rows
+from transformers import pipeline
+
+import hf_wordpair
+from hf_wordpair.loading import quiet_transformers
+from hf_wordpair.modeling.records import Record
+
+HERE = Path(__file__).parent
+
+
+def time_ours(name: str, checkpoint: str, gold: list[Record], precision: str = "auto") -> Row:
+    extract, texts = hf_wordpair.load(checkpoint, precision=precision), [record["text"] for record in gold]
+    extract(texts[:16])
+    inside: list[float] = []
+    network = extract._network(precision)
+    network.register_forward_pre_hook(lambda *_: inside.append(-time.perf_counter()))
+    network.register_forward_hook(lambda *_: inside.append(time.perf_counter()))
+    began = time.perf_counter()
+    seconds, found = best_time(lambda: extract(texts))
+    outside = 1 - sum(inside) / (time.perf_counter() - began)
+    rate = round(len(texts) / seconds, 1)
+    return {"System": name, "Sentences a second": rate, "F1": f1(gold, found), "Outside the network": f"{outside:.1%}"}
+
+
+def gliner(args: argparse.Namespace) -> Iterator[Row]:
+    """Us and GLiNER in turn on CoNLL04's test sentences. GLiNER's tuned settings get their best batch size."""
+    gold = CORPORA["conll04"].read(args.data, 0)["test"]
+    model, exported, gliner_model = args.models
+    with tempfile.TemporaryDirectory() as folder:
+        texts, output = Path(folder, "texts.json"), Path(folder, "output.json")
+        texts.write_text(json.dumps([record["text"] for record in gold]))
+
+        def time_gliner(name: str, setting: str, batch_sizes: tuple[int, ...]) -> Row:
+            rows = []
+            for size in batch_sizes:
+                worker = [args.gliner_python, HERE / "gliner_baseline/worker.py", gliner_model, setting, texts, output]
+                subprocess.run([*worker, "--overwrite", f"--repeats={REPEATS}", f"--batch_size={size}"], check=True)
+                result = json.loads(output.read_bytes())
+                rate = round(len(gold) / min(result["seconds"]), 1)
+                rows.append(
+                    {"System": f"{name}, batch {size}", "Sentences a second": rate, "F1": f1(gold, result["records"])}
+                )
+            return max(rows, key=lambda row: row["Sentences a second"])
+
+        yield time_gliner("GLiNER as it comes", "default", (8,))
+        yield time_ours("hf-wordpair, float32", model, gold, "float32")
+        yield time_gliner("GLiNER, bfloat16, sorted", "bfloat16", (4, 8, 16))
+        yield time_ours("hf-wordpair as it comes", model, gold)
+        yield time_gliner("GLiNER, int8, sorted", "int8", (4, 8, 16))
+        yield time_ours("hf-wordpair, exported", exported, gold)
+
+
+def mrc(args: argparse.Namespace) -> Iterator[Row]:
+    """One pass, then the paper's pass for each query, on SciERC's validation sentences."""
+    gold = CORPORA["scierc"].read(args.data, 0)["validation"]
+    for name, checkpoint in zip(("All queries in one pass", "A pass for each query"), args.models, strict=True):
+        yield time_ours(name, checkpoint, gold)
+
+
+def interfaces(args: argparse.Namespace) -> Iterator[Row]:
+    """Each way in to each model, on ADE's sentences and SOFC's articles, which no setting was chosen on."""
+    sentences = hf_wordpair.read_records(args.data / "ade/ade_split_0_test.json")
+    texts = [record["text"] for record in sentences]
+    articles = [path.read_text(encoding="utf-8") for path in sorted(args.data.glob("sofc/texts/*.txt"))[:3]]
+    words = sum(len(article.split()) for article in articles)
+
+    def measure(name: str, extract: Callable[..., Any]) -> Row:
+        extract(texts[:16])
+        return {
+            "Model and way in": name,
+            "One sentence, ms": round(1000 * best_time(lambda: extract(texts[0]), 10)[0], 1),
+            "Sentences a second": round(len(texts) / best_time(lambda: extract(texts))[0]),
+            "Words of articles a second": round(words / best_time(lambda: extract(articles))[0]),
+        }
+
+    def command_line(checkpoint: str, inputs: list[str]) -> float:
+        rows = "".join(json.dumps({"text": text}) + "\n" for text in inputs).encode()
+        command = [sys.executable, "-m", "hf_wordpair", "extract", checkpoint, "-"]
+        return best_time(lambda: subprocess.run(command, input=rows, stdout=subprocess.DEVNULL, check=True), 1)[0]
+
+    for name, checkpoint in (model.split("=") for model in args.models):
+        yield measure(f"{name}, `load`", hf_wordpair.load(checkpoint))
+        if Path(checkpoint, "encoder.onnx").exists():
+            continue
+        yield measure(f"{name}, remote code", pipeline(model=checkpoint, trust_remote_code=True))
+        yield {
+            "Model and way in": f"{name}, command line, with its start",
+            "One sentence, ms": round(1000 * command_line(checkpoint, texts[:1])),
+            "Sentences a second": round(10 * len(texts) / command_line(checkpoint, 10 * texts)),
+            "Words of articles a second": round(10 * words / command_line(checkpoint, 10 * articles)),
+        }
+        yield measure(f"{name}, grown to 50 labels", with_50_labels(checkpoint))
+
+
+def with_50_labels(checkpoint: str) -> Callable[..., Any]:
+    """Add untrained labels: they cost what trained ones do, short of decoding their answers."""
+    config = hf_wordpair.load(checkpoint).model.config
+    relations = 20 - len(config.relation_labels) if config.relation_labels else 0
+    entities = 50 - relations - len(config.relation_labels) - len(config.entity_labels)
+    record = {
+        "text": "x " * entities,
+        "entities": [{"start": 2 * n, "end": 2 * n + 1, "label": f"kind {n}"} for n in range(entities)],
+        "relations": [{"head": n, "tail": n + 1, "label": f"link {n}"} for n in range(relations)],
+    }
+    return hf_wordpair.ExtractionPipeline(*hf_wordpair.build(checkpoint, [record]))
+
+
+def training(args: argparse.Namespace) -> Iterator[Row]:
+    """One epoch over CoNLL04's training split, with bert-base-cased in bfloat16 and batches of 8."""
+    train = CORPORA["conll04"].read(args.data, 0)["train"]
+    with tempfile.TemporaryDirectory() as folder:
+        files = [args.data / f"conll04/conll04_{split}.json" for split in ("train", "dev")]
+        command = [args.gliner_python, HERE / "gliner_baseline/train.py", *files, f"{folder}/gliner", "--epochs=1"]
+        subprocess.run(command, check=True)
+        seconds = json.loads(Path(folder, "gliner/task.json").read_bytes())["seconds_per_epoch"]
+        yield {"System": "GLiNER", "Seconds an epoch": round(seconds)}
+
+        model, tokenizer = hf_wordpair.build("google-bert/bert-base-cased", train)
+        settings = hf_wordpair.ExtractionArguments(folder, num_train_epochs=1, eval_strategy="no", save_strategy="no")
+        trainer = hf_wordpair.ExtractionTrainer(model, settings, processing_class=tokenizer, train_dataset=train)
+        yield {"System": "hf-wordpair", "Seconds an epoch": round(trainer.train().metrics["train_runtime"])}
+
+
+def main() -> None:
+    jobs = {job.__name__: job for job in (gliner, mrc, interfaces, training)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=jobs)
+    parser.add_argument("models", nargs="*")
+    parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
+    parser.add_argument("--gliner_python", default=".venv-gliner/bin/python")
+    args = parser.parse_args()
+    quiet_transformers()
+    save_rows(args.job, jobs[args.job](args))
+
+
+if __name__ == "__main__":
+    main()

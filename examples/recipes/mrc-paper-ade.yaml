@@ -1,0 +1,14 @@
+# MRC-I2DP's settings for ADE (its Table III) and its queries (Table I).
+architecture: mrc
+model_name_or_path: microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract-fulltext
+one_pass: false
+window_words: 64
+num_train_epochs: 10
+per_device_train_batch_size: 16
+learning_rate: 3e-5
+head_learning_rate: 3e-5
+threshold: 0.6
+max_span_pieces: 10
+queries:
+  Drug: drug interferon methotrexate alpha beta lithium acid amiodarone
+  Adverse-Effect: severe acute syndrome symptoms reaction effects toxicity disease

@@ -1,0 +1,16 @@
+# MRC-I2DP's settings for GENIA (its Table III) and its queries (Table I).
+architecture: mrc
+model_name_or_path: microsoft/deberta-base
+one_pass: false
+window_words: 64
+num_train_epochs: 5
+per_device_train_batch_size: 4
+learning_rate: 5e-6
+head_learning_rate: 5e-6
+threshold: 0.5
+queries:
+  protein: protein nitrogenous organic compounds body tissues muscle hair collagen enzymes antibodies
+  DNA: DNA deoxyribonucleic acid
+  RNA: RNA ribonucleic acid
+  cell_type: cell type
+  cell_line: cell line
