@@ -19,8 +19,8 @@ class PackedLinear(nn.Module):
         self.applies_gelu = False
 
     def forward(self, states: Tensor) -> Tensor:
-        afterwards = ("gelu", [], "none") if self.applies_gelu else ("none", [], "")
-        return torch.ops.mkldnn._linear_pointwise(states, self.packed, self.bias, *afterwards)
+        activation, approximation = ("gelu", "none") if self.applies_gelu else ("none", "")
+        return torch.ops.mkldnn._linear_pointwise(states, self.packed, self.bias, activation, [], approximation)
 
 
 def has_native_bfloat16(device: torch.device) -> bool:

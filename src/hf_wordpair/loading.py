@@ -7,12 +7,14 @@ from typing import Any
 
 from safetensors import SafetensorError
 from transformers import PretrainedConfig
-from transformers.utils import logging
+from transformers.utils import cached_file, logging
 
 from .architectures import ARCHITECTURES, NAMES_BY_MODEL_TYPE
+from .export.runtime import OnnxEncoder
 from .modeling.configuration_extraction import TASK
 from .modeling.modeling_extraction import ExtractionModel
 from .modeling.pipeline_extraction import ExtractionPipeline
+from .publishing.contents import EXPORT_NAME
 from .tokenization.tokenization_extraction import ExtractionTokenizer
 
 
@@ -25,7 +27,16 @@ def load(
     >>> extract("Mara Voss runs Norvia Labs.")["relations"]
     [{'head': 0, 'tail': 1, 'label': 'works_for', 'score': 0.97}]
     """
-    return ExtractionPipeline(*load_model(checkpoint, revision=revision, token=token), task=TASK, **options)
+    return ExtractionPipeline(*load_for_extraction(checkpoint, revision=revision, token=token), task=TASK, **options)
+
+
+def load_for_extraction(checkpoint: str | os.PathLike[str], **hub: Any) -> tuple[ExtractionModel, ExtractionTokenizer]:
+    """Return the model and the tokenizer, with the exported encoder if the checkpoint has one."""
+    model, tokenizer = load_model(checkpoint, **hub)
+    optional = {"_raise_exceptions_for_missing_entries": False, "_raise_exceptions_for_connection_errors": False}
+    if exported := cached_file(checkpoint, EXPORT_NAME, **optional, **hub):
+        model.encoder = OnnxEncoder(Path(exported).read_bytes(), model.get_input_embeddings())
+    return model, tokenizer
 
 
 def load_model(checkpoint: str | os.PathLike[str], **hub: Any) -> tuple[ExtractionModel, ExtractionTokenizer]:
@@ -40,11 +51,12 @@ def load_model(checkpoint: str | os.PathLike[str], **hub: Any) -> tuple[Extracti
     # Only our own fields: others can name an attention kernel, a quantizer or a weights file to load.
     config = architecture.config(**{f.name: saved[f.name] for f in fields(architecture.config) if f.name in saved})
     try:
-        model, report = architecture.model.from_pretrained(
+        loaded: Any = architecture.model.from_pretrained(
             name, config=config, use_safetensors=True, output_loading_info=True, **hub
         )
     except (SafetensorError, RuntimeError) as error:
         raise ValueError(f"The weights of {name} are damaged, or do not fit its config: {error}") from error
+    model, report = loaded
     if missing := sorted(report["missing_keys"]):
         raise ValueError(f"{name} lacks {len(missing)} of the model's weights, such as {missing[0]}.")
     return model, architecture.tokenizer.from_pretrained(name, **hub)

@@ -16,6 +16,7 @@ COMMANDS = {
     "convert": "write labelled data in another format",
     "show": "draw records as an HTML page",
     "graph": "merge records into a knowledge graph",
+    "export": "copy a checkpoint with a faster encoder for CPUs",
     "push": "upload a checkpoint to the Hugging Face Hub",
 }
 

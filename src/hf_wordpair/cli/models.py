@@ -31,11 +31,11 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 def load_pipeline(args: argparse.Namespace) -> "ExtractionPipeline":
     """Return the model's pipeline, with the flags as its defaults."""
-    from hf_wordpair.loading import load_model, quiet_transformers
+    from hf_wordpair.loading import load_for_extraction, quiet_transformers
     from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
 
     quiet_transformers()
-    model, tokenizer = load_model(args.model)
+    model, tokenizer = load_for_extraction(args.model)
     thresholds: dict[Any, float] = dict(args.threshold or ())
     if (overall := thresholds.pop(None, None)) is not None:
         thresholds = dict.fromkeys(model.config.entity_labels + model.config.relation_labels, overall) | thresholds

@@ -55,6 +55,7 @@ def render_card(
     base_model = config.get("base_model_id") if _HUB_NAME.fullmatch(config.get("base_model_id") or "") else None
     title = f"{_MODELS[config['model_type']]} {'entity and relation' if has_relations else 'entity'} extractor"
     title = title[0].upper() + title[1:]
+    model_settings = {key: config[key] for key in _MODEL_SETTINGS if config.get(key) is not None}
     metadata = {
         "library_name": "transformers",
         "base_model": base_model,
@@ -81,7 +82,7 @@ def render_card(
         metrics=metrics,
         scores=scores,
         training_records=summary.get("training_records"),
-        settings={**(summary.get("settings") or {}), **{key: config[key] for key in _MODEL_SETTINGS if key in config}},
+        settings={**(summary.get("settings") or {}), **model_settings},
         limits=_limits(),
     )
 

@@ -1,0 +1,56 @@
+"""The exported encoder, in the place of the torch one."""
+
+from functools import cached_property
+from importlib.util import find_spec
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+
+def require_extra(*packages: str) -> None:
+    if missing := [name for name in packages if find_spec(name) is None]:
+        raise ValueError(f"Exported models need {', '.join(missing)}: install hf-wordpair with its `export` extra.")
+
+
+def open_session(graph: bytes) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # between runs, the head needs the cores
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def session_inputs(inputs_embeds: Tensor, attention_mask: Tensor) -> dict[str, Any]:
+    return {
+        "inputs_embeds": inputs_embeds.float().numpy(force=True),
+        "attention_mask": attention_mask.numpy(force=True),
+    }
+
+
+class OnnxEncoder(nn.Module):
+    """Runs a graph from embeddings to states. It is given as bytes, so that it can name no other file."""
+
+    def __init__(self, graph: bytes, embeddings: nn.Module) -> None:
+        super().__init__()
+        require_extra("onnxruntime")
+        self.graph, self.embeddings = graph, embeddings
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "session"}
+
+    @cached_property
+    def session(self) -> Any:
+        try:
+            return open_session(self.graph)
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise ValueError(f"The exported encoder cannot be opened; export the model again. {error}") from error
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.embeddings
+
+    def forward(self, inputs_embeds: Tensor, attention_mask: Tensor) -> tuple[Tensor]:
+        (states,) = self.session.run(None, session_inputs(inputs_embeds, attention_mask))
+        return (torch.from_numpy(states).to(inputs_embeds),)
