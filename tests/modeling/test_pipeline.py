@@ -147,7 +147,7 @@ def test_text_with_no_space_or_stop_is_read_to_its_end(extract):
 def test_limits_are_refused_by_name(extract):
     with pytest.raises(ValueError, match="over the limit of 20,000,000"):
         extract("x" * 20_000_001)
-    with pytest.raises(ValueError, match="which is the limit. Raise the threshold"):
+    with pytest.raises(ValueError, match=r"which is the limit\. Raise the threshold"):
         extract("Oslo " * 400, threshold=0)
 
 

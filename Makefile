@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# An editable install links each file, so a new file needs a new install.
+SOURCES := $(shell find src/hf_wordpair modeling tokenization -type f -not -path '*/__pycache__/*' | sort)
+STAMP := .venv/.installed-$(shell echo $(SOURCES) | cksum | cut -d ' ' -f 1)
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --config-settings editable_mode=strict --editable
+
+.PHONY: demo test test-slow lint
+
+demo: $(STAMP)
+	$(BIN)/python examples/quickstart.py
+
+test: $(STAMP)-dev
+	$(BIN)/pytest
+
+test-slow: $(STAMP)-dev
+	$(BIN)/pytest -m slow
+
+lint: $(STAMP)-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p hf_wordpair
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+$(STAMP): pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	rm -f .venv/.installed-*
+	touch $@
+
+$(STAMP)-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[dev,export,plots,spacy]'
+	rm -f .venv/.installed-*
+	touch $(STAMP) $@
