@@ -115,7 +115,9 @@ class ExtractionPipeline(Pipeline):
                 documents = self.preprocess(chunk, chosen)
                 yield from self.postprocess(self._forward(documents, network, decoder, chosen), decoder, chosen)
 
-        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
+        if hasattr(inputs, "iterrows"):  # iterating a pandas table gives its column names
+            inputs = inputs.to_dict("records")
+        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable | torch.utils.data.Dataset):
             return next(extract([[inputs]]))
         if hasattr(inputs, "__len__"):
             return list(extract(_chunks(inputs, CHUNK_TEXTS)))
@@ -182,7 +184,7 @@ class ExtractionPipeline(Pipeline):
             return self._copies[precision]
 
 
-def _chunks(inputs: Iterable[Any], size: int) -> Iterator[list[Any]]:
+def _chunks(inputs: Any, size: int) -> Iterator[list[Any]]:
     """Yield lists that grow from `size`, so that a stream's first answers come soon."""
     remaining = iter(inputs)
     while True:

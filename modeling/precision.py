@@ -26,7 +26,8 @@ class PackedLinear(nn.Module):
 def has_native_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    # A private function of torch, which a checkpoint's code must outlive.
+    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
 
 
 def inference_copy(model: nn.Module, precision: str) -> nn.Module:

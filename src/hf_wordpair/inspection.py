@@ -12,6 +12,7 @@ from unicodedata import normalize
 from hf_wordpair.formats.report import excerpt, printable
 from hf_wordpair.metrics import score
 from hf_wordpair.modeling.records import Record
+from hf_wordpair.overlaps import overlaps
 from hf_wordpair.splits import text_key
 from hf_wordpair.tokenization.words import split_words
 
@@ -68,8 +69,8 @@ def _shapes(splits: Splits) -> Table:
     for records in splits.values():
         texts = [record["text"] for record in records]
         mentions = [record["text"][e["start"] : e["end"]] for record in records for e in record["entities"]]
-        overlaps = Counter(overlap for record in records for overlap in _overlaps(record))
-        cells = [_lengths(texts), _lengths(mentions), *(f"{overlaps[kind]:,}" for kind in ("inside", "cross", "same"))]
+        kinds = Counter(kind for record in records for kind in overlaps(record["entities"]))
+        cells = [_lengths(texts), _lengths(mentions), *(f"{kinds[kind]:,}" for kind in ("inside", "cross", "same"))]
         for row, cell in zip(table, cells, strict=True):
             row.append(cell)
     return table
@@ -91,16 +92,6 @@ def _ceilings(splits: Splits) -> Table:
 def _lengths(texts: list[str]) -> str:
     lengths = [len(split_words(text)) for text in texts] or [0]
     return f"{median_low(lengths):,} / {max(lengths):,}"
-
-
-def _overlaps(record: Record) -> Iterator[str]:
-    previous, reach = None, 0
-    for span in sorted(((e["start"], e["end"]) for e in record["entities"]), key=lambda span: (span[0], -span[1])):
-        if span == previous:
-            yield "same"
-        elif span[0] < reach:
-            yield "inside" if span[1] <= reach else "cross"
-        previous, reach = span, max(reach, span[1])
 
 
 def _listing(counts: Mapping[str, int]) -> str:

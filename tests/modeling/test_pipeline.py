@@ -8,6 +8,7 @@ import pytest
 import torch
 from datasets import Dataset
 from tiny import RECORDS, found, record
+from transformers.pipelines.pt_utils import KeyDataset
 from transformers.utils import ModelOutput
 
 import hf_wordpair
@@ -41,7 +42,9 @@ def test_a_generator_is_read_lazily(extract):
 
 def test_rows_keep_their_other_keys_and_are_not_changed(extract):
     row = {"text": SENTENCE, "source": "a", "entities": []}
-    for result in (extract(row), extract(Dataset.from_list([row]))[0]):
+    dataset = Dataset.from_list([row])
+    assert found(extract(KeyDataset(dataset, "text"))[0]) == ANSWER
+    for result in (extract(row), extract(dataset)[0], extract(dataset.to_pandas())[0]):
         assert (result["source"], found(result)) == ("a", ANSWER)
     assert row["entities"] == []
 

@@ -150,3 +150,19 @@ def test_a_users_own_file_in_the_output_folder_is_never_replaced_unasked(flags, 
     (tmp_path / name).write_text("mine")
     assert main(["train", *flags, "--max_steps", "1", "--output_dir", str(tmp_path)]) == 1
     assert f"already holds {name}" in capsys.readouterr().err
+
+
+def test_evaluating_twenty_times_the_texts_takes_about_the_same_memory(checkpoint, tmp_path):
+    long = {**RECORDS[0], "text": RECORDS[0]["text"][:-1] + " and it rained" * 15}
+    files = [write(tmp_path / f"{count}.jsonl", [long] * count) for count in (100, 2000)]
+    code = (
+        "import resource, sys; from hf_wordpair.cli import main\n"
+        "for gold in sys.argv[2:]:\n"
+        "    assert main(['evaluate', sys.argv[1], gold]) == 0\n"
+        "    print('peak', resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+    )
+    # Started from a shell, which is small: a child of this process would inherit its peak.
+    command = ["sh", "-c", '"$@"; exit $?', "sh", sys.executable, "-c", code, checkpoint, *files]
+    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    few, many = (int(line.split()[1]) for line in output.splitlines() if line.startswith("peak"))
+    assert many < 1.15 * few

@@ -11,7 +11,7 @@ from transformers import TrainingArguments
 
 import hf_wordpair
 from hf_wordpair.training.examples import EpochSampler
-from hf_wordpair.training.thresholds import fit_thresholds
+from hf_wordpair.training.validation import fit_thresholds
 
 ARCHITECTURES = ["wordpair", "mrc"]
 NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}

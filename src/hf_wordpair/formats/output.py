@@ -36,14 +36,14 @@ def open_output(path: str | os.PathLike[str] | None = None, overwrite: bool = Fa
             yield output
         return
 
-    _refuse_existing(target, overwrite)
+    refuse_existing(target, overwrite)
     temporary = temporary_beside(target.resolve())
     try:
         with _open(temporary) as output:
             if target.exists():
                 shutil.copymode(target, temporary)
             yield output
-        _refuse_existing(target, overwrite)
+        refuse_existing(target, overwrite)
         temporary.replace(target.resolve())
     finally:
         temporary.unlink(missing_ok=True)
@@ -53,6 +53,6 @@ def _open(path: Path) -> TextIO:
     return path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
 
 
-def _refuse_existing(path: Path, overwrite: bool) -> None:
+def refuse_existing(path: Path, overwrite: bool) -> None:
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} already exists; pass --overwrite to replace it, or name another output")

@@ -18,6 +18,7 @@ from typing import IO, Any, TextIO
 from filelock import FileLock, Timeout
 
 from hf_wordpair.formats.files import write_json_lines
+from hf_wordpair.formats.output import refuse_existing
 
 from .chunks import Chunk, Outcome
 from .rows import Row
@@ -91,14 +92,14 @@ class Journal:
         self._records.close()
         self._entries.close()
         if keep:
-            _check_free(self._output, self._overwrite)
+            refuse_existing(self._output, self._overwrite)
             (self._folder / _RECORDS).replace(self._output.resolve())
         (self._folder / _JOURNAL).unlink()
 
 
 @contextmanager
 def open_journal(output: Path, overwrite: bool) -> Iterator[Journal]:
-    _check_free(output, overwrite)
+    refuse_existing(output, overwrite)
     folder = Path(f"{output.resolve()}{UNFINISHED_SUFFIX}")
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / _JOURNAL).exists() and (folder / _RECORDS).exists():
@@ -128,11 +129,6 @@ def _tidy(folder: Path, lock: Any) -> None:
     with suppress(OSError):  # what else is there is not ours
         (folder / _LOCK).unlink(missing_ok=True)
         folder.rmdir()
-
-
-def _check_free(output: Path, overwrite: bool) -> None:
-    if output.exists() and not overwrite:
-        raise FileExistsError(f"{output} already exists; pass --overwrite to replace it, or name another output")
 
 
 def _digest(chunk: Chunk) -> str:

@@ -46,7 +46,7 @@ def claim_device(asked: str | None) -> str | None:
 
 @contextmanager
 def joined(settings: dict[str, Any]) -> Iterator[None]:
-    """Connect the processes. Load the pipeline first: one built inside a process group ignores its `device`."""
+    """Connect the processes, and check that they have the same settings."""
     if process_count() == 1:
         yield
         return

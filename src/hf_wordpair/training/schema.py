@@ -2,12 +2,13 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import median_low
 from typing import Any
 
 from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
-from hf_wordpair.modeling.records import Entity, Record
+from hf_wordpair.modeling.records import Record
+from hf_wordpair.overlaps import overlaps
 from hf_wordpair.tokenization.sentences import split_sentences
 from hf_wordpair.tokenization.windows import WindowShape
 from hf_wordpair.tokenization.words import split_words
@@ -24,10 +25,10 @@ def learn_schema(records: Sequence[Record], known: ExtractionConfig | None = Non
     arguments: dict[str, set[tuple[str, ...]]] = defaultdict(set)
     for label, pairs in known.relation_arguments.items():
         arguments[label].update(map(tuple, pairs))
-    overlaps = {known.overlap}
+    kinds = {known.overlap}
     for record in records:
         entities = record["entities"]
-        overlaps.update(_overlaps(entities))
+        kinds.update({"inside": "nested", "cross": "any"}.get(kind, kind) for kind in overlaps(entities))
         for relation in record["relations"]:
             arguments[relation["label"]].add((entities[relation["head"]]["label"], entities[relation["tail"]]["label"]))
     entity_labels = {entity["label"] for record in records for entity in record["entities"]}
@@ -37,21 +38,9 @@ def learn_schema(records: Sequence[Record], known: ExtractionConfig | None = Non
         "entity_labels": known.entity_labels + sorted(entity_labels - set(known.entity_labels)),
         "relation_labels": known.relation_labels + sorted(arguments.keys() - set(known.relation_labels)),
         "relation_arguments": {label: sorted(map(list, arguments[label])) for label in sorted(arguments)},
-        "overlap": next(kind for kind in ("any", "nested", "none") if kind in overlaps),
-        "multi_label": known.multi_label or "same span" in overlaps,
+        "overlap": next(kind for kind in ("any", "nested", "none") if kind in kinds),
+        "multi_label": known.multi_label or "same" in kinds,
     }
-
-
-def _overlaps(entities: Sequence[Entity]) -> Iterator[str]:
-    still_open: list[Entity] = []
-    for entity in sorted(entities, key=lambda entity: (entity["start"], -entity["end"])):
-        still_open = [other for other in still_open if other["end"] > entity["start"]]
-        for other in still_open:
-            if (other["start"], other["end"]) == (entity["start"], entity["end"]):
-                yield "same span"
-            else:
-                yield "nested" if entity["end"] <= other["end"] else "any"
-        still_open.append(entity)
 
 
 def learn_window_shape(records: Sequence[Record], words: int | None = None) -> WindowShape:

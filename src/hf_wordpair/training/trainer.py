@@ -11,7 +11,7 @@ from torch.utils.data import DataLoader
 from transformers import EarlyStoppingCallback, PrinterCallback, ProgressCallback, Trainer, TrainingArguments
 
 from hf_wordpair import publishing
-from hf_wordpair.formats import Report, read_records
+from hf_wordpair.formats import read_records
 from hf_wordpair.hardware import keep_freed_memory
 from hf_wordpair.metrics import Scores, score
 from hf_wordpair.modeling.decoding import TooManyCandidatesError
@@ -27,7 +27,7 @@ from .examples import EpochSampler, Windows
 from .progress import Progress
 from .rehearsal import rehearse
 from .saving import last_checkpoint, save_finished
-from .thresholds import CANDIDATES, fit_thresholds
+from .validation import CANDIDATES, fit_thresholds, micro_rates
 
 logger = logging.getLogger(__name__)
 
@@ -61,8 +61,8 @@ class ExtractionTrainer(Trainer):
     ) -> None:
         args = args or ExtractionArguments()
         args._n_gpu = min(args.n_gpu, 1)  # DataParallel cannot gather tables of different sizes; use a launcher
-        train = [] if train_dataset is None else _records(train_dataset)
-        self.validation = None if eval_dataset is None else _records(eval_dataset)
+        train = [] if train_dataset is None else read_records(train_dataset)
+        self.validation = None if eval_dataset is None else read_records(eval_dataset)
         used = labels_in(train)
         if self.validation is None and args.eval_strategy != "no":
             train, self.validation = hold_out(train, HELD_OUT_SHARE, args.seed)
@@ -180,7 +180,7 @@ class ExtractionTrainer(Trainer):
         return scores
 
     def _gold_and_found(self, dataset: Data, threshold: float | None = None) -> tuple[list[Record], list[Record]]:
-        gold = _records(dataset)
+        gold = self.validation if self.validation and dataset is self.validation else read_records(dataset)
         predicted = self.predict(gold, threshold)
         if self.trained_labels is not None:
             # Data that never uses one of the model's earlier labels says nothing about it.
@@ -195,14 +195,7 @@ class ExtractionTrainer(Trainer):
         dataset = self.validation if eval_dataset is None else eval_dataset
         if dataset is None:
             raise ValueError("There is nothing to evaluate on: pass an eval_dataset.")
-        scores = self.score(dataset)
-        parts = ["entities", "relations_boundaries", "relations_strict"][
-            : 3 if self.model.config.relation_labels else 1
-        ]
-        rates = {
-            f"{part}_{rate}": scores[part]["micro"][rate] for part in parts for rate in ("precision", "recall", "f1")
-        }
-        rates["f1"] = (rates["entities_f1"] + rates[f"{parts[-1]}_f1"]) / 2
+        rates = micro_rates(self.score(dataset), bool(self.model.config.relation_labels))
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in rates.items()}
         self.log(metrics)
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
@@ -254,8 +247,3 @@ class ExtractionTrainer(Trainer):
     def _pipeline(self) -> ExtractionPipeline:
         precision = "bfloat16" if self.args.bf16 else "float32"
         return ExtractionPipeline(self.model, self.processing_class, device=self.model.device, precision=precision)
-
-
-def _records(data: Data) -> list[Record]:
-    # Records in a list have been through the reader, which reported on them.
-    return read_records(data, report=Report() if isinstance(data, list) else None)
