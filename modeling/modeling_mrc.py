@@ -158,6 +158,7 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
         mask = span_mask(may_start, may_end, real)
         if self.config.max_span_pieces is not None:  # Eq. 21
             mask &= lasts[:, None] - firsts[..., None] <= self.config.max_span_pieces
+        mask &= ~outbid(spans * mask)
         return MRCI2DPOutput(loss, spans.logit(_EPSILON).masked_fill(~mask, MASKED), starts, ends, spans)
 
     def _read(self, tokens: Tensor, word_index: Tensor, query_index: Tensor) -> tuple[Reading, Tensor]:
@@ -199,6 +200,15 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
 def span_mask(may_start: Tensor, may_end: Tensor, real: Tensor) -> Tensor:
     """The pointer mask (Eq. 16-18) and the triangle mask."""
     return (may_start[..., None] & (may_end & real[:, None])[..., None, :]).triu()
+
+
+def outbid(spans: Tensor) -> Tensor:
+    """Find the spans that only join one answer's start to another's end.
+
+    Three of the 2DP encoder's four terms see just a start or an end, so such a span can score up to three quarters.
+    It is known by having a better span both in its row and in its column.
+    """
+    return (spans <= 0.75) & (spans < spans.amax(-1, keepdim=True)) & (spans < spans.amax(-2, keepdim=True))
 
 
 def masked_cross_entropy(probabilities: Tensor, gold: Tensor, mask: Tensor) -> Tensor:

@@ -85,8 +85,14 @@ def test_a_span_passes_only_between_pointers_in_order_and_in_real_words():
     assert mask[0, 0].nonzero().tolist() == [[0, 1], [0, 2], [2, 2]]
 
 
-def test_spans_lie_on_words_and_are_limited_in_tokens(encoder):
+@pytest.mark.parametrize(("joining", "last", "dropped"), [(0.7, 0.9, True), (0.8, 0.9, False), (0.7, 0.0, False)])
+def test_a_weak_span_between_two_better_ones_is_dropped(joining, last, dropped):
+    assert mrc.outbid(torch.tensor([[0.9, joining], [0.0, last]]))[0, 1] == dropped
+
+
+def test_spans_lie_on_words_and_are_limited_in_tokens(encoder, monkeypatch):
     model, tokenizer = build(encoder, RECORDS, "mrc", pointer_threshold=0.0, max_span_pieces=1)
+    monkeypatch.setattr(mrc, "outbid", lambda spans: spans < 0)
     logits = model(**tokenizer(["Zentrix is in"], return_tensors="pt")).logits  # Zen ##trix is in
     assert (logits[0, 0] > MASKED).nonzero().tolist() == [[0, 0], [1, 1], [1, 2], [2, 2]]
 

@@ -113,17 +113,22 @@ class ExtractionTrainer(Trainer):
             "precision": "bfloat16" if self.args.bf16 else "float16" if self.args.fp16 else "float32",
             "seed": self.args.seed,
         }
-        if self.validation and self.model.config.threshold is None:
-            config = self.model.config
+        if self.validation:
+            self.validate(self.validation)
+        return output
+
+    def validate(self, validation: Data) -> None:
+        """Fit the thresholds, unless the config sets one, and keep the resulting scores for the card."""
+        config = self.model.config
+        if config.threshold is None:
             config.entity_threshold, config.relation_threshold = fit_thresholds(
-                *self._gold_and_found(self.validation, min(CANDIDATES)), config.symmetric_relations
+                *self._gold_and_found(validation, min(CANDIDATES)), config.symmetric_relations
             )
-        if self.validation and self.score(self.validation, "validation")["entities"]["micro"]["f1"] == 0:
+        if self.score(validation, "validation")["entities"]["micro"]["f1"] == 0:
             logger.warning(
                 "The model ended with F1 0: it gets no entity of the validation data right. "
                 "Train for longer, label more, or look at the data with `hf-wordpair check`."
             )
-        return output
 
     def get_train_dataloader(self) -> DataLoader[Any]:
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
