@@ -1,6 +1,7 @@
 """A copy of a model for extraction, in the number format and the layout that the hardware does best."""
 
 import copy
+import os
 
 import torch
 from torch import Tensor, nn
@@ -34,6 +35,9 @@ def inference_copy(model: nn.Module, precision: str) -> nn.Module:
     """Cast the weights once, leaving the caller's model as it is. `"float32"` shares them, and runs stock code."""
     device = next(model.parameters()).device
     dtype = _choose_dtype(precision, device)
+    # oneDNN keeps code for 1,024 shapes, which over a corpus grows to most of a gigabyte and saves no time.
+    for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(capacity, "64")
     cast = {id(weight): nn.Parameter(weight.detach().to(dtype), requires_grad=False) for weight in model.parameters()}
     fast = copy.deepcopy(model, memo=cast).eval()
     vars(fast).pop("forward", None)  # Accelerate's autocast wrapper, on a model that is being trained

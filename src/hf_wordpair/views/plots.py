@@ -37,12 +37,12 @@ def plot_table(extract: ExtractionPipeline, text: str, labels: Sequence[str] | N
 
 
 def plot_spans(extract: ExtractionPipeline, text: str, labels: Sequence[str] | None = None) -> Figure:
-    """Draw MRC-I2DP's span probabilities for each label, under its start and end probabilities."""
+    """Draw MRC-I2DP's masked span probabilities for each label, under its start and end probabilities."""
     words, inputs = _read(extract, text, "mrc_i2dp")
     output = inference_copy(extract.model, "float32")(**inputs)
     known = extract.model.config.entity_labels
     pointers = torch.stack([output.start_probabilities[0], output.end_probabilities[0]], dim=1)
-    tables = torch.cat([pointers, output.span_probabilities[0].triu()], dim=1)
+    tables = torch.cat([pointers, output.logits[0].sigmoid()], dim=1)
     rows = ["(start)", "(end)", *words]
     return _panels([(label, tables[known.index(label)], rows, words) for label in _chosen(labels, known)])
 
