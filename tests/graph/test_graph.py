@@ -3,7 +3,7 @@ import json
 
 import networkx as nx
 import pytest
-from metrics.marked_records import marked, saved
+from marked_records import marked, saved
 
 from hf_wordpair.cli import main
 from hf_wordpair.graph import build_graph, write_graph

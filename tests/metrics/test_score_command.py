@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from metrics.marked_records import marked, saved
+from marked_records import marked, saved
 
 from hf_wordpair.cli import main
 

@@ -3,7 +3,7 @@ import json
 import random
 
 import pytest
-from metrics.marked_records import marked
+from marked_records import marked
 
 from hf_wordpair.metrics import EVALUATE_MODULE, format_scores, score
 

@@ -5,7 +5,7 @@ import sys
 import threading
 
 import pytest
-from publishing.loopback_hub import WRITE_TOKEN, Hub
+from loopback_hub import WRITE_TOKEN, Hub
 
 
 @pytest.fixture

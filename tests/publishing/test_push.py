@@ -3,7 +3,7 @@ import shlex
 from functools import partial
 
 import pytest
-from publishing.loopback_hub import READ_TOKEN, WRITE_TOKEN, Repository
+from loopback_hub import READ_TOKEN, WRITE_TOKEN, Repository
 
 from hf_wordpair.publishing import files_to_publish
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from publishing.loopback_hub import WRITE_TOKEN
+from loopback_hub import WRITE_TOKEN
 from tiny import RECORDS, found
 
 import hf_wordpair

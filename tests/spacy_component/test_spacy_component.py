@@ -1,7 +1,7 @@
 from importlib import import_module
 
 import pytest
-from metrics.marked_records import marked
+from marked_records import marked
 
 import hf_wordpair
 

@@ -3,8 +3,8 @@ import shutil
 from itertools import combinations
 
 import pytest
-from metrics.marked_records import marked
-from views.chromium import open_tab
+from chromium import open_tab
+from marked_records import marked
 
 from hf_wordpair.views import show
 

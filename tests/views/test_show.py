@@ -3,7 +3,7 @@ import re
 import sys
 
 import pytest
-from metrics.marked_records import marked, saved
+from marked_records import marked, saved
 from rich.console import Console
 
 from hf_wordpair.cli import main
