@@ -58,7 +58,9 @@ def accuracy_rows(results: list[Result], split: str) -> Iterator[Row]:
             "Epochs": round(settings["epochs"]),
             "Runs": len(runs),
             "F1": " / ".join(percent([each[part][corpus.average]["f1"] for each in scores]) for part in parts),
-            "Nested recall": f"{percent([each['recall'] for each in nested])} of {nested[0]['gold']}" if nested else "",
+            "Nested recall": f"{percent([each['recall'] for each in nested])}% of {nested[0]['gold']}"
+            if nested
+            else "",
             "Minutes (threads)": f"{mean(run['minutes'] for run in runs):.0f} ({threads})",
             **({"Paper": PAPERS.get((config["model_type"], result["setup"]["corpus"]), "")} if split == "test" else {}),
         }

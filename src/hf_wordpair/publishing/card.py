@@ -56,6 +56,8 @@ def render_card(
     title = f"{_MODELS[config['model_type']]} {'entity and relation' if has_relations else 'entity'} extractor"
     title = title[0].upper() + title[1:]
     model_settings = {key: config[key] for key in _MODEL_SETTINGS if config.get(key) is not None}
+    if not has_relations:
+        model_settings.pop("relation_threshold", None)
     metadata = {
         "library_name": "transformers",
         "base_model": base_model,
