@@ -64,6 +64,7 @@ def test_a_finished_model_is_replaced_only_on_request(flags, tmp_path, capsys):
         ("epochs: 3", "unknown setting epochs"),
         ("a: [", "not valid YAML"),
         ("- a", "not a recipe"),
+        ("", "not a recipe"),
         ("architecture: mrc\ndepth: 1", "no setting depth"),
         ("symmetric_relations: [married]", "not among the relations"),
         ("descriptions: company", "must map labels"),

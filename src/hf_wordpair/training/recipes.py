@@ -97,7 +97,7 @@ def parse_recipe(argv: list[str]) -> Recipe:
 def _recipe_flags(path: Path, known: set[str]) -> list[str]:
     """Spell the recipe as flags, so that one parser checks both. Values stay text: to YAML, `no` is a boolean."""
     try:
-        recipe = yaml.load(path.read_bytes(), Loader=yaml.BaseLoader) or {}
+        recipe = yaml.load(path.read_bytes(), Loader=yaml.BaseLoader)
     except yaml.YAMLError as error:
         raise ValueError(f"{path} is not valid YAML: {error}") from error
     if not isinstance(recipe, dict):
