@@ -21,7 +21,7 @@ def main(argv: list[str]) -> None:
     args = parser.parse_args(argv)
 
     texts, room = [], MAX_CHARACTERS
-    for row in Inputs(args.texts, Reading(None, False, "text", False, None)):
+    for row in Inputs(args.texts, Reading()):
         if isinstance(row, BadRow):
             raise ValueError(row.message)
         texts.append(row.fields["text"][:room])

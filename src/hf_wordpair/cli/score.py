@@ -3,12 +3,12 @@
 import argparse
 import json
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from hf_wordpair.formats import read_records
 from hf_wordpair.metrics import Scores, format_scores, score
 from hf_wordpair.metrics.pairing import find_counterparts
-from hf_wordpair.modeling.records import Record
+from hf_wordpair.modeling.records import Record, labels_in
 
 from .reading import SOURCE_HELP, add_reading_arguments, read_input
 
@@ -49,9 +49,9 @@ def add_symmetric_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def check_symmetric(symmetric: Collection[str], records: Iterable[Record]) -> None:
+def check_symmetric(symmetric: Collection[str], records: Sequence[Record]) -> None:
     """Refuse a misspelt label, which would change the result unnoticed."""
-    labels = {relation["label"] for record in records for relation in record["relations"]}
+    _, labels = labels_in(records)
     if unknown := sorted(set(symmetric) - labels):
         raise ValueError(f"--symmetric_relations names {unknown}, but the data's relations are {sorted(labels)}")
 

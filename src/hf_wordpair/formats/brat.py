@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 
-from hf_wordpair.modeling.records import Record
+from hf_wordpair.modeling.records import Record, labels_in
 
 from .draft import Draft, Link, Span
 from .files import numbered_lines, read_text
@@ -99,8 +99,7 @@ def _annotations(record: Record, where: str, report: Report) -> Iterator[str]:
 
 def _configuration(records: Sequence[Record]) -> str:
     """Declare the labels, without which brat marks every annotation as an error."""
-    entities = {re.sub(_NOT_IN_A_LABEL, "_", item["label"]) for record in records for item in record["entities"]}
-    relations = {re.sub(_NOT_IN_A_LABEL, "_", item["label"]) for record in records for item in record["relations"]}
+    entities, relations = ({re.sub(_NOT_IN_A_LABEL, "_", label) for label in labels} for labels in labels_in(records))
     lines = ["[entities]", *sorted(entities), "", "[relations]"]
     lines += [f"{label}\tArg1:<ENTITY>, Arg2:<ENTITY>" for label in sorted(relations)]
     lines += ["<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>", "", "[events]", "", "[attributes]", ""]

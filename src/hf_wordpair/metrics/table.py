@@ -32,9 +32,14 @@ def format_scores(scores: Scores) -> str:
     return "\n".join(lines).rstrip()
 
 
-def _row(name: str, values: Scores) -> list[str]:
+def score_cells(values: Scores) -> list[str]:
+    """Return the rates in percent, then the counts. What `values` lacks is blank."""
     rates = [f"{100 * values[rate]:.1f}" if rate in values else "" for rate in RATES]
-    return [f"  {printable(name)}", *rates, *(str(values.get(count, "")) for count in COUNTS)]
+    return rates + [str(values.get(count, "")) for count in COUNTS]
+
+
+def _row(name: str, values: Scores) -> list[str]:
+    return [f"  {printable(name)}", *score_cells(values)]
 
 
 def _align(rows: list[list[str]]) -> list[str]:

@@ -10,7 +10,8 @@ import jinja2
 import yaml
 
 from hf_wordpair.metrics import Scores
-from hf_wordpair.metrics.scoring import COUNTS, RATES
+from hf_wordpair.metrics.scoring import RATES
+from hf_wordpair.metrics.table import score_cells
 from hf_wordpair.views.characters import one_line
 
 REQUIREMENTS = ("torch>=2.6", "transformers>=5.16.1,<6")
@@ -138,8 +139,7 @@ def _literal(value: object) -> str:
 
 
 def _score_cells(values: Scores) -> str:
-    rates = [f"{100 * values[rate]:.1f}" if rate in values else "" for rate in RATES]
-    return " | ".join(rates + [str(values.get(count, "")) for count in COUNTS])
+    return " | ".join(score_cells(values))
 
 
 def _setting(value: object) -> str:

@@ -7,7 +7,7 @@ from statistics import median_low
 from typing import Any
 
 from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
-from hf_wordpair.modeling.records import Record
+from hf_wordpair.modeling.records import Record, labels_in
 from hf_wordpair.overlaps import overlaps
 from hf_wordpair.tokenization.sentences import split_sentences
 from hf_wordpair.tokenization.windows import WindowShape
@@ -31,7 +31,7 @@ def learn_schema(records: Sequence[Record], known: ExtractionConfig | None = Non
         kinds.update({"inside": "nested", "cross": "any"}.get(kind, kind) for kind in overlaps(entities))
         for relation in record["relations"]:
             arguments[relation["label"]].add((entities[relation["head"]]["label"], entities[relation["tail"]]["label"]))
-    entity_labels = {entity["label"] for record in records for entity in record["entities"]}
+    entity_labels, _ = labels_in(records)
     if not entity_labels:
         raise ValueError("The labelled data has no entity, so there is nothing to learn.")
     return {

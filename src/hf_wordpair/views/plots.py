@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from hf_wordpair.modeling.decoding import check_labels
 from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
 from hf_wordpair.modeling.precision import inference_copy
 
@@ -31,7 +32,7 @@ def plot_table(extract: ExtractionPipeline, text: str, labels: Sequence[str] | N
     channels += [
         (label, f"head × tail, {edge} words") for label in config.relation_labels for edge in ("first", "last")
     ]
-    chosen = _chosen(labels, config.entity_labels + config.relation_labels)
+    chosen = _chosen(labels, extract)
     panels = zip(channels, tables, strict=True)
     return _panels([(f"{label}\n{axes}", table, words, words) for (label, axes), table in panels if label in chosen])
 
@@ -44,7 +45,7 @@ def plot_spans(extract: ExtractionPipeline, text: str, labels: Sequence[str] | N
     pointers = torch.stack([output.start_probabilities[0], output.end_probabilities[0]], dim=1)
     tables = torch.cat([pointers, output.logits[0].sigmoid()], dim=1)
     rows = ["(start)", "(end)", *words]
-    return _panels([(label, tables[known.index(label)], rows, words) for label in _chosen(labels, known)])
+    return _panels([(label, tables[known.index(label)], rows, words) for label in _chosen(labels, extract)])
 
 
 def plot_attention(extract: ExtractionPipeline, text: str, labels: Sequence[str] | None = None) -> Figure:
@@ -59,7 +60,7 @@ def plot_attention(extract: ExtractionPipeline, text: str, labels: Sequence[str]
     known = extract.model.config.entity_labels
     tokenizer: Any = extract.tokenizer
     panels = []
-    for label in _chosen(labels, known):
+    for label in _chosen(labels, extract):
         row, query = (inputs["query_index"] == known.index(label)).nonzero(as_tuple=True)
         in_word = inputs["word_index"][row[0], :, None] == torch.arange(len(words), device=row.device)
         weights = attention[row, query] @ in_word.float()
@@ -79,10 +80,10 @@ def _read(extract: ExtractionPipeline, text: str, model_type: str) -> tuple[list
     return [text[start:end] for start, end in offsets], inputs
 
 
-def _chosen(labels: Sequence[str] | None, known: list[str]) -> Sequence[str]:
-    if unknown := [label for label in labels or () if label not in known]:
-        raise ValueError(f"This model has no label {unknown[0]!r}. Its labels are {known}.")
-    return labels or known
+def _chosen(labels: Sequence[str] | None, extract: ExtractionPipeline) -> Sequence[str]:
+    config = extract.model.config
+    check_labels(config, labels or ())
+    return labels or config.entity_labels + config.relation_labels
 
 
 def _panels(panels: Sequence[tuple[str, Tensor, list[str], list[str]]], top: float = 1.0) -> Figure:
