@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from transformers import Pipeline
 
+from .batches import cut_batches, run_batches
 from .decoding import Decoder, check_labels
 from .documents import Offsets, merge_entities, merge_relations, place_record
 from .precision import inference_copy
@@ -19,8 +20,6 @@ from .tables import Findings, Span
 # Texts are read ahead so that windows of like length can share a batch, but never more than this many.
 CHUNK_TEXTS = 1024
 CHUNK_CHARACTERS = 500_000
-CPU_BATCH_TOKENS = 768
-GPU_BATCH_TOKENS = 16_384
 
 _COPY_LOCK = threading.Lock()
 
@@ -138,26 +137,26 @@ class ExtractionPipeline(Pipeline):
             documents.append(Document(record, offsets, pieces, findings, numbers if options.given_entities else None))
         return documents
 
-    @torch.inference_mode()
     def _forward(  # type: ignore[override]
         self, documents: list[Document], network: nn.Module, decoder: Decoder, options: Options
     ) -> list[Document]:
         """Fill in the findings, longest windows first. Tables are large, so each is decoded as soon as it is made."""
         queue = [(document, at) for document in documents for at in range(len(document.pieces))]
         queue.sort(key=lambda item: -sum(map(len, item[0].pieces[item[1]])))
-        budget = CPU_BATCH_TOKENS if self.device.type == "cpu" else GPU_BATCH_TOKENS
-        done = 0
-        while done < len(queue):
-            longest, at = queue[done]
-            size = max(budget // self.tokenizer.collate([longest.pieces[at]])["input_ids"].numel(), 1)
-            batch = queue[done : done + min(size, options.batch_size or size)]
-            inputs = self.tokenizer.collate(document.pieces[at] for document, at in batch)
-            logits = network(**{name: values.to(self.device) for name, values in inputs.items()}).logits
+
+        def collate(batch: Sequence[tuple[Document, int]]) -> dict[str, Tensor]:
+            return self.tokenizer.collate(document.pieces[at] for document, at in batch)
+
+        @torch.inference_mode()
+        def read(batch: Sequence[tuple[Document, int]]) -> None:
+            logits = network(**{name: values.to(self.device) for name, values in collate(batch).items()}).logits
             given: list[list[Span]] = [document.findings[at].spans for document, at in batch]
             found = decoder(logits, given if options.given_entities else None)
             for (document, at), findings in zip(batch, found, strict=True):
                 document.findings[at] = findings
-            done += len(batch)
+
+        batches = cut_batches(queue, lambda item: collate([item])["input_ids"].numel(), self.device, options.batch_size)
+        run_batches(read, batches, self.device)
         return documents
 
     def postprocess(  # type: ignore[override]

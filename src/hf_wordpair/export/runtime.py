@@ -1,11 +1,13 @@
 """The exported encoder, in the place of the torch one."""
 
-from functools import cached_property
+import threading
 from importlib.util import find_spec
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+_SESSION_LOCK = threading.Lock()
 
 
 def require_extra(*packages: str) -> None:
@@ -37,20 +39,27 @@ class OnnxEncoder(nn.Module):
         super().__init__()
         require_extra("onnxruntime")
         self.graph, self.embeddings = graph, embeddings
+        self.sessions: dict[int, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "session"}
+        return {**super().__getstate__(), "sessions": {}}
 
-    @cached_property
-    def session(self) -> Any:
-        try:
-            return open_session(self.graph)
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise ValueError(f"The exported encoder cannot be opened; export the model again. {error}") from error
+    def _session(self) -> Any:
+        """A session's threads are fixed, and the pipeline's workers each have fewer than a lone caller."""
+        threads = torch.get_num_threads()
+        with _SESSION_LOCK:
+            if threads not in self.sessions:
+                try:
+                    self.sessions[threads] = open_session(self.graph)
+                except Exception as error:  # ONNX Runtime's errors share no narrower base
+                    raise ValueError(
+                        f"The exported encoder cannot be opened; export the model again. {error}"
+                    ) from error
+            return self.sessions[threads]
 
     def get_input_embeddings(self) -> nn.Module:
         return self.embeddings
 
     def forward(self, inputs_embeds: Tensor, attention_mask: Tensor) -> tuple[Tensor]:
-        (states,) = self.session.run(None, session_inputs(inputs_embeds, attention_mask))
+        (states,) = self._session().run(None, session_inputs(inputs_embeds, attention_mask))
         return (torch.from_numpy(states).to(inputs_embeds),)

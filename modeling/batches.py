@@ -1,0 +1,51 @@
+"""Windows in batches of like length, and those batches spread over the cores."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import torch
+
+CPU_BATCH_TOKENS = 384
+GPU_BATCH_TOKENS = 16_384
+# More than these would wait for Python's interpreter lock.
+MAX_WORKERS = 4
+# With fewer, cores would stand idle while the last batch ends.
+MIN_BATCHES_PER_WORKER = 3
+
+Item = TypeVar("Item")
+
+
+def cut_batches(
+    longest_first: Sequence[Item], tokens: Callable[[Item], int], device: torch.device, most: int | None
+) -> list[Sequence[Item]]:
+    """Fill each batch up to the device's budget of tokens, padding included, with at `most` so many items."""
+    budget = CPU_BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS
+    batches, done = [], 0
+    while done < len(longest_first):
+        size = max(budget // tokens(longest_first[done]), 1)
+        batches.append(longest_first[done : done + min(size, most or size)])
+        done += len(batches[-1])
+    return batches
+
+
+def run_batches(read: Callable[[Item], None], batches: Sequence[Item], device: torch.device) -> None:
+    """Cores do more with a batch each than by sharing every small operation of one batch."""
+    threads = torch.get_num_threads()
+    most = min(MAX_WORKERS, len(batches) // MIN_BATCHES_PER_WORKER)
+    workers = max((count for count in range(1, most + 1) if threads % count == 0), default=1)
+    # Only OpenMP lets each thread have its own number of helpers.
+    if workers == 1 or device.type != "cpu" or not torch.backends.openmp.is_available():
+        for batch in batches:
+            read(batch)
+        return
+    try:
+        with ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,)) as pool:
+            list(pool.map(read, batches))
+    finally:
+        torch.set_num_threads(threads)  # the latest call also sets what new threads start with
+
+
+def _use_threads(count: int) -> None:
+    torch.get_num_threads()  # a thread takes the process's setting at its first call, which must not come later
+    torch.set_num_threads(count)
