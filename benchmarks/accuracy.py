@@ -8,12 +8,14 @@ What follows `--` goes to `hf-wordpair train`: a recipe, flags, or both. Repeat 
 
 import argparse
 import json
+import random
 import sys
 import time
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from ablations import ABLATIONS
 from corpora import CORPORA
 from measuring import RESULTS, describe_machine, save
 
@@ -25,10 +27,16 @@ from hf_wordpair.training.recipes import parse_recipe
 from hf_wordpair.training.run import finish, make_trainer, start
 
 
+def head_config(model: Any) -> dict[str, Any]:
+    return {key: value for key, value in model.config.to_diff_dict().items() if key != "encoder_config"}
+
+
 def train_once(args: argparse.Namespace, seed: int, fold: int) -> dict[str, Any]:
     corpus, folder = CORPORA[args.corpus], args.runs / args.name / f"seed{seed}-fold{fold}"
     flags = [*args.train, "--seed", str(seed), "--output_dir", str(folder / "model"), "--overwrite"]
     for split, records in corpus.read(args.data, fold).items():
+        if split == "train" and args.sentences:
+            records = random.Random(0).sample(records, args.sentences)
         if split != "test" or args.test:
             write_records(records, folder / f"{split}.jsonl", overwrite=True)
             flags += [f"--{split}_file", str(folder / f"{split}.jsonl")]
@@ -38,6 +46,8 @@ def train_once(args: argparse.Namespace, seed: int, fold: int) -> dict[str, Any]
     began = time.perf_counter()
     splits = start(recipe)
     trainer = make_trainer(recipe, splits)
+    if args.ablation:
+        ABLATIONS[args.ablation](trainer.model)
     finish(trainer, recipe, splits)
     tokenizer = trainer.processing_class
     return {
@@ -45,14 +55,14 @@ def train_once(args: argparse.Namespace, seed: int, fold: int) -> dict[str, Any]
         "fold": fold,
         "minutes": round((time.perf_counter() - began) / 60, 1),
         "machine": describe_machine(),
-        "config": {key: value for key, value in trainer.model.config.to_diff_dict().items() if key != "encoder_config"},
+        "config": head_config(trainer.model),
         "tokenizer_config": {key: tokenizer.init_kwargs[key] for key in ("descriptions", "window", "model_max_length")},
         "summary": trainer.summary,
     }
 
 
 def rescore(args: argparse.Namespace, done: dict[str, Any]) -> None:
-    """Fit thresholds and score again with the kept weights, after a change to decoding alone."""
+    """Calibrate and score again with the kept weights, after a change to decoding alone."""
     folder = args.runs / args.name / f"seed{done['seed']}-fold{done['fold']}"
     model, tokenizer = load_model(folder / "model")
     settings = ExtractionArguments(str(folder / "model"), eval_strategy="no")
@@ -62,7 +72,7 @@ def rescore(args: argparse.Namespace, done: dict[str, Any]) -> None:
     if args.test:
         trainer.score(read_records(folder / "test.jsonl"), "test")
     trainer.save_model()
-    done["config"] |= {name: getattr(model.config, name) for name in ("entity_threshold", "relation_threshold")}
+    done["config"] = head_config(model)
     done["rescored"] = True
 
 
@@ -73,6 +83,8 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--corpus", choices=CORPORA, required=True)
     parser.add_argument("--seeds", type=int, nargs="+", default=[42])
     parser.add_argument("--folds", type=int, nargs="+", default=[0], help="of ADE, from 0 to 9")
+    parser.add_argument("--sentences", type=int, help="train on a sample of this many")
+    parser.add_argument("--ablation", choices=ABLATIONS)
     parser.add_argument("--test", action="store_true", help="score the test split too: only for final settings")
     parser.add_argument("--runs", type=Path, default=Path("runs"), help="where the models are kept")
     parser.add_argument("--rescore", action="store_true", help="score the finished runs' kept models again")
@@ -81,6 +93,7 @@ def main(argv: list[str]) -> None:
 
     path = RESULTS / f"{args.name}.json"
     setup = {"corpus": args.corpus, "train": args.train, "test": args.test}
+    setup |= {name: value for name in ("sentences", "ablation") if (value := getattr(args, name))}
     result = json.loads(path.read_bytes()) if path.exists() else {"setup": setup, "runs": []}
     if result["setup"] != setup:
         raise ValueError(f"{path} holds runs of {result['setup']}. Choose another name, or delete it.")

@@ -64,17 +64,19 @@ def scaling(extract: Extract, data: Path) -> Iterator[Row]:
 
 
 def calibration(extract: Extract, data: Path) -> Iterator[Row]:
-    gold = CORPORA["conll04"].read(data, 0)["validation"]
+    gold = CORPORA["conll04"].read(data, 0)["test"]
     answers: dict[str, list[tuple[float, bool]]] = {"entities": [], "relations": []}
     for truth, found in zip(gold, extract(gold), strict=True):
-        for part, keys in (("entities", entity_keys), ("relations", lambda record: relation_keys(record, ()))):
-            right = set(keys(truth))
-            answers[part] += [(each["score"], key in right) for each, key in zip(found[part], keys(found), strict=True)]
-    for low, high in ((0.5, 0.7), (0.7, 0.9), (0.9, 0.99), (0.99, 1.0)):
+        for part, keys in (("entities", entity_keys), ("relations", relation_keys)):
+            right = keys(truth)
+            answers[part] += [(answer["score"], key in right) for key, answer in keys(found).items()]
+    for low, high in ((0.5, 0.7), (0.7, 0.9), (0.9, 1.0)):
         row = {"Score": f"{low} to {high}"}
         for part, scored in answers.items():
             verdicts = [is_right for value, is_right in scored if low < value <= high]
-            row[f"{part.capitalize()} that are right"] = f"{sum(verdicts)} of {len(verdicts)}"
+            row[f"{part.capitalize()} that are right"] = (
+                f"{sum(verdicts) / max(len(verdicts), 1):.0%} of {len(verdicts)}"
+            )
         yield row
 
 

@@ -5,7 +5,6 @@ A table stands between `<!-- table: NAME -->` and `<!-- end -->`.
 
 import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
@@ -27,6 +26,15 @@ PAPERS = {
     ("mrc_i2dp", "scienceie"): "62.6, DeBERTa",
     ("mrc_i2dp", "sofc"): "85.0, DeBERTa",
 }
+COLUMNS = {
+    "test": (
+        *("Corpus", "Model", "Encoder", "Training texts", "Epochs", "Seeds × folds"),
+        *("F1", "Nested recall", "Minutes (threads)", "Paper"),
+    ),
+    "modes": ("Corpus", "Model", "F1", "Nested recall", "Minutes (threads)"),
+    "curve": ("Training texts", "Epochs", "F1", "Minutes (threads)"),
+    "ablation": ("Corpus", "Model", "Ablation", "F1"),
+}
 Result = dict[str, Any]
 
 
@@ -40,30 +48,53 @@ def percent(values: list[float]) -> str:
     return f"{100 * mean(values):.1f}" + (f" ± {100 * stdev(values):.1f}" if len(values) > 1 else "")
 
 
-def accuracy_rows(results: list[Result], split: str) -> Iterator[Row]:
-    for result in results:
-        runs, corpus = result["runs"], CORPORA[result["setup"]["corpus"]]
-        config, settings = runs[0]["config"], runs[0]["summary"]["settings"]
-        if result["setup"]["test"] != (split == "test"):
-            continue
-        scores = [run["summary"]["scores"][split] for run in runs]
-        parts = ["entities", "relations_strict"] if config["relation_labels"] else ["entities"]
-        mode = config.get("table") or ("one pass" if config["one_pass"] else "a pass for each query")
-        threads = runs[0]["machine"].partition("threads: ")[2].partition(";")[0]
-        nested = [each["nested_entities"] for each in scores if each["nested_entities"]["gold"]]
-        yield {
-            "Corpus": f"{corpus.title}, {corpus.average}",
-            "Model": f"{MODELS[config['model_type']]}, {mode}",
-            "Encoder": config["base_model_id"].split("/")[-1],
-            "Epochs": round(settings["epochs"]),
-            "Runs": len(runs),
-            "F1": " / ".join(percent([each[part][corpus.average]["f1"] for each in scores]) for part in parts),
-            "Nested recall": f"{percent([each['recall'] for each in nested])}% of {nested[0]['gold']}"
-            if nested
-            else "",
-            "Minutes (threads)": f"{mean(run['minutes'] for run in runs):.0f} ({threads})",
-            **({"Paper": PAPERS.get((config["model_type"], result["setup"]["corpus"]), "")} if split == "test" else {}),
-        }
+def f1_cell(result: Result) -> str:
+    """The mean and the standard deviation over a result's runs, on its test split if that was scored."""
+    setup, runs = result["setup"], result["runs"]
+    scores = [run["summary"]["scores"]["test" if setup["test"] else "validation"] for run in runs]
+    parts = ["entities", "relations_strict"] if runs[0]["config"]["relation_labels"] else ["entities"]
+    return " / ".join(
+        percent([each[part][CORPORA[setup["corpus"]].average]["f1"] for each in scores]) for part in parts
+    )
+
+
+def describe_model(config: dict[str, Any]) -> str:
+    if config["model_type"] == "wordpair":
+        return f"word-pair, {config['table']} table, depth {config['depth']}"
+    return f"MRC-I2DP, {'one pass' if config['one_pass'] else 'a pass for each query'}"
+
+
+def accuracy_row(result: Result) -> Row:
+    setup, runs = result["setup"], result["runs"]
+    corpus, config, summary = CORPORA[setup["corpus"]], runs[0]["config"], runs[0]["summary"]
+    seeds, folds = (len({run[key] for run in runs}) for key in ("seed", "fold"))
+    threads = runs[0]["machine"].partition("threads: ")[2].partition(";")[0]
+    nested = [run["summary"]["scores"]["test" if setup["test"] else "validation"]["nested_entities"] for run in runs]
+    return {
+        "Corpus": f"{corpus.title}, {corpus.average}",
+        "Model": describe_model(config),
+        "Ablation": setup.get("ablation", "").replace("_", " "),
+        "Encoder": config["base_model_id"].split("/")[-1],
+        "Training texts": summary["training_records"],
+        "Epochs": round(summary["settings"]["epochs"]),
+        "Seeds × folds": f"{seeds} × {folds}",
+        "F1": f1_cell(result),
+        "Nested recall": f"{percent([each['recall'] for each in nested])}%" if nested[0]["gold"] else "",
+        "Minutes (threads)": f"{mean(run['minutes'] for run in runs):.0f} ({threads})",
+        "Paper": PAPERS.get((config["model_type"], setup["corpus"]), ""),
+    }
+
+
+def accuracy_tables(results: dict[str, Result]) -> dict[str, str]:
+    """A result goes to the table that its name starts with, or else to the one for its split."""
+    rows: dict[str, list[Row]] = {name: [] for name in COLUMNS}
+    for name, result in results.items():
+        table = next(
+            (each for each in COLUMNS if name.startswith(each)), "test" if result["setup"]["test"] else "modes"
+        )
+        row = accuracy_row(result)
+        rows[table].append({column: row[column] for column in COLUMNS[table]})
+    return {name: markdown(each) for name, each in rows.items()}
 
 
 def write_card(name: str, result: Result) -> None:
@@ -87,7 +118,7 @@ def write_card(name: str, result: Result) -> None:
 
 def main() -> None:
     results = {path.stem: json.loads(path.read_bytes()) for path in sorted(RESULTS.glob("*.json"))}
-    tables = {split: markdown(list(accuracy_rows(list(results.values()), split))) for split in ("test", "validation")}
+    tables = accuracy_tables(results)
     for path in RESULTS.glob("tables/*.json"):
         measured = json.loads(path.read_bytes())
         tables[path.stem] = f"{markdown(measured['rows'])}\n{measured['machine']}.\n"

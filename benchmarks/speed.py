@@ -8,7 +8,6 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -27,15 +26,25 @@ HERE = Path(__file__).parent
 def time_ours(name: str, checkpoint: str, gold: list[Record], precision: str = "auto") -> Row:
     extract, texts = hf_wordpair.load(checkpoint, precision=precision), [record["text"] for record in gold]
     extract(texts[:16])
-    inside: list[float] = []
-    network = extract._network(precision)
-    network.register_forward_pre_hook(lambda *_: inside.append(-time.perf_counter()))
-    network.register_forward_hook(lambda *_: inside.append(time.perf_counter()))
-    began = time.perf_counter()
     seconds, found = best_time(lambda: extract(texts))
-    outside = 1 - sum(inside) / (time.perf_counter() - began)
+    outside = time_without_network(extract, texts, precision) / seconds
     rate = round(len(texts) / seconds, 1)
     return {"System": name, "Sentences a second": rate, "F1": f1(gold, found), "Outside the network": f"{outside:.1%}"}
+
+
+def time_without_network(extract: Any, texts: list[str], precision: str) -> float:
+    """Time a pass in which the network only repeats the outputs that it gave before."""
+    network, outputs = extract._network(precision), {}
+    forward = network.forward
+
+    def repeat(**inputs: Any) -> Any:
+        key = inputs["input_ids"].numpy(force=True).tobytes()
+        if key not in outputs:
+            outputs[key] = forward(**inputs)
+        return outputs[key]
+
+    network.forward = repeat
+    return best_time(lambda: extract(texts))[0]
 
 
 def gliner(args: argparse.Namespace) -> Iterator[Row]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import AutoConfig, PretrainedConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_LABELS = 400
 TASK = "entity-relation-extraction"
 
@@ -33,6 +33,9 @@ class ExtractionConfig(PretrainedConfig):
         multi_label: whether one span may have several labels.
         threshold: the score that every answer must exceed. If it is None, the next two apply.
         entity_threshold, relation_threshold: what training chose on the validation data.
+        entity_calibration: a slope and an offset. An entity's score is the sigmoid of slope × logit + offset.
+        relation_calibration: the same for relations, and a power: the score is multiplied by its two ends' scores,
+            raised to it. The defaults change nothing, which is how format 1 is read.
     """
 
     encoder_config: Any = None
@@ -46,6 +49,8 @@ class ExtractionConfig(PretrainedConfig):
     threshold: float | None = None
     entity_threshold: float = 0.5
     relation_threshold: float = 0.5
+    entity_calibration: list[float] = field(default_factory=lambda: [1.0, 0.0])
+    relation_calibration: list[float] = field(default_factory=lambda: [1.0, 0.0, 0.0])
     dropout: float = 0.1
     format_version: int = FORMAT_VERSION
 
@@ -55,6 +60,7 @@ class ExtractionConfig(PretrainedConfig):
                 f"This checkpoint has format version {self.format_version}, and this hf-wordpair reads up to "
                 f"{FORMAT_VERSION}. Upgrade hf-wordpair, or load the checkpoint with trust_remote_code=True."
             )
+        self.format_version = FORMAT_VERSION  # what it is saved as
         if (count := len(self.entity_labels) + len(self.relation_labels)) > MAX_LABELS:
             raise ValueError(f"There are {count} labels, over the limit of {MAX_LABELS}. Merge or drop the rare ones.")
         if unknown := sorted(set(self.symmetric_relations) - set(self.relation_labels)):

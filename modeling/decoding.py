@@ -1,5 +1,6 @@
 """From a table of logits to the entities and relations of each window."""
 
+from bisect import bisect_left, insort
 from collections.abc import Iterable, Mapping, Sequence
 
 import torch
@@ -45,6 +46,7 @@ class Decoder:
         )
         self.symmetric = torch.tensor([label in config.symmetric_relations for label in config.relation_labels])
         self.joins = _allowed_joins(config)
+        self.span_calibration, self.link_calibration = config.entity_calibration, config.relation_calibration
 
     def __call__(self, logits: Tensor, given: Sequence[list[Span]] | None = None) -> list[Findings]:
         """Read a batch of windows. With `given` spans, only the relations between those are looked for."""
@@ -53,16 +55,17 @@ class Decoder:
         links = self._read_links(logits, spans) if self.table.relation_count else [[] for _ in spans]
         return list(map(Findings, spans, links))
 
-    def drop_overlaps(self, spans: Iterable[Span]) -> list[Span]:
+    def drop_overlaps(self, spans: Sequence[Span], limit: int | None = None) -> list[Span]:
         """Keep, best first, each span that may stand beside those already kept. Return them in text order."""
         kept: list[Span] = []
+        widest = max((span.last - span.first for span in spans), default=0)
         for span in sorted(spans, key=lambda span: -span.score):
-            if all(
-                other.last < span.first or span.last < other.first or self._may_share(span, other) for other in kept
-            ):
-                kept.append(span)
-                _check_limit(len(kept), MAX_ENTITIES, "entities")
-        return sorted(kept)
+            near = kept[bisect_left(kept, (span.first - widest,)) : bisect_left(kept, (span.last + 1,))]
+            if all(other.last < span.first or self._may_share(span, other) for other in near):
+                insort(kept, span)
+                if limit is not None:
+                    _check_limit(len(kept), limit, "entities")
+        return kept
 
     def _may_share(self, one: Span, other: Span) -> bool:
         if one[:2] == other[:2]:
@@ -71,30 +74,36 @@ class Decoder:
         return self.overlap == "any" or (self.overlap == "nested" and nested)
 
     def _read_spans(self, logits: Tensor) -> list[list[Span]]:
-        scores = self.table.span_scores(logits)
+        slope, offset = self.span_calibration
+        scores = (slope * self.table.span_logits(logits) + offset).sigmoid().triu()
         passed = scores > self.span_thresholds.to(scores.device)[:, None, None]
         _check_limit(int(passed.flatten(1).count_nonzero(1).max()), MAX_CANDIDATES, "candidate spans")
         cells = passed.nonzero()
         spans: list[list[Span]] = [[] for _ in range(len(logits))]
         for (window, label, first, last), score in zip(cells.tolist(), scores[cells.unbind(1)].tolist(), strict=True):
             spans[window].append(Span(first, last, label, score))
-        return [self.drop_overlaps(candidates) for candidates in spans]
+        return [self.drop_overlaps(candidates, MAX_ENTITIES) for candidates in spans]
 
     def _read_links(self, logits: Tensor, spans: Sequence[list[Span]]) -> list[list[Link]]:
         device, most = logits.device, max(map(len, spans))
         if most < 2:
             return [[] for _ in spans]
-        padded = torch.tensor(
-            [[span[:3] for span in each] + [(0, 0, -1)] * (most - len(each)) for each in spans], device=device
-        )
-        words, labels = padded[..., :2], padded[..., 2]
+        padded = torch.tensor([[*each] + [(0, 0, -1, 1.0)] * (most - len(each)) for each in spans], device=device)
+        words, labels, sureness = padded[..., :2].long(), padded[..., 2].long(), padded[..., 3]
         real = labels >= 0
         pairs = real[:, :, None] & real[:, None, :] & ~torch.eye(most, dtype=torch.bool, device=device)
         window, head, tail = pairs.nonzero(as_tuple=True)
 
-        scores = self.table.link_scores(logits, window, words[window, head], words[window, tail])  # (pair, label)
+        slope, offset, power = self.link_calibration
+        ends = (sureness[window, head] * sureness[window, tail])[:, None] ** power
+
+        def read(one: Tensor, other: Tensor) -> Tensor:
+            raw = self.table.link_logits(logits, window, words[window, one], words[window, other])
+            return (slope * raw + offset).sigmoid() * ends
+
+        scores = read(head, tail)  # (pair, label)
         if self.table.symmetric:
-            both = (scores + self.table.link_scores(logits, window, words[window, tail], words[window, head])) / 2
+            both = (scores + read(tail, head)) / 2
             scores = torch.where(self.symmetric.to(device), both * (head < tail)[:, None], scores)
         allowed = self.joins.to(device)[labels[window, head], labels[window, tail]]
         pair, label = (allowed & (scores > self.link_thresholds.to(device))).nonzero(as_tuple=True)

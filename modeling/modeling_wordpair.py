@@ -10,10 +10,7 @@ from transformers import initialization as init
 
 from .configuration_wordpair import WordPairConfig
 from .modeling_extraction import ExtractionModel, ExtractionOutput, HeadModule, pool, word_mask
-from .tables import MASKED
-
-# Nearly every cell is empty, so each starts out saying so.
-START_BIAS = -4.0
+from .table_heads import HEADS, split_heads
 
 
 class Markers(HeadModule):
@@ -50,7 +47,9 @@ class TableStructureModule(HeadModule):
         init.normal_(self.biaffine, std=1 / self.biaffine.shape[-1])
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        rows, columns = (_split(functional.gelu(mlp(states)), len(self.biaffine)) for mlp in (self.rows, self.columns))
+        rows, columns = (
+            split_heads(functional.gelu(mlp(states)), len(self.biaffine)) for mlp in (self.rows, self.columns)
+        )
         table = rows @ self.biaffine @ columns.mT  # (batch, head, n, n)
         return table.masked_fill(~mask[:, None, None], -torch.inf).softmax(-1)
 
@@ -94,65 +93,6 @@ class MultiLevelAttention(nn.Module):
         return self.sequence(self.fusion(self.table(states, mask), states), states)
 
 
-class PairScores(HeadModule):
-    """Q Kᵀ for each of several channels (Eq. 10-12), with rotary positions if asked."""
-
-    def __init__(self, config: WordPairConfig, hidden_size: int, channels: int, rotary: bool) -> None:
-        super().__init__()
-        self.queries = nn.Linear(hidden_size, channels * config.table_size)
-        self.keys = nn.Linear(hidden_size, channels * config.table_size)
-        self.bias = nn.Parameter(torch.empty(channels, 1, 1))
-        self.rotary = rotary
-
-    def start_parameters(self) -> None:
-        init.constant_(self.bias, START_BIAS)
-
-    def forward(self, states: Tensor) -> Tensor:
-        queries, keys = self.queries(states).float(), self.keys(states).float()
-        with torch.autocast(states.device.type, enabled=False):
-            queries, keys = _split(queries, len(self.bias)), _split(keys, len(self.bias))
-            if self.rotary:
-                queries, keys = _rotate(queries), _rotate(keys)
-            return queries @ keys.mT * queries.shape[-1] ** -0.5 + self.bias
-
-
-class SingleTableHead(nn.Module):
-    """The paper's one table over words and markers, with binary cross-entropy (Eq. 13)."""
-
-    def __init__(self, config: WordPairConfig, hidden_size: int) -> None:
-        super().__init__()
-        self.scores = PairScores(config, hidden_size, channels=1, rotary=False)
-
-    def forward(self, states: Tensor, mask: Tensor, words: int) -> Tensor:
-        return self.scores(states).masked_fill(~_pairs(mask), MASKED)
-
-    def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
-        return functional.binary_cross_entropy_with_logits(logits, labels.float(), reduction="sum") / len(logits)
-
-
-class ChannelTableHead(nn.Module):
-    """A table of word pairs for each entity label and two for each relation label, with a loss for sparse tables."""
-
-    def __init__(self, config: WordPairConfig, hidden_size: int) -> None:
-        super().__init__()
-        self.entities = PairScores(config, hidden_size, len(config.entity_labels), rotary=True)
-        channels = 2 * len(config.relation_labels)
-        self.relations = PairScores(config, hidden_size, channels, rotary=True) if channels else None
-
-    def forward(self, states: Tensor, mask: Tensor, words: int) -> Tensor:
-        states, pairs = states[:, :words], _pairs(mask[:, :words])
-        tables = [self.entities(states).masked_fill(~pairs.triu(), MASKED)]
-        if self.relations is not None:
-            tables.append(self.relations(states).masked_fill(~pairs, MASKED))
-        return torch.cat(tables, dim=1)
-
-    def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
-        """log(1 + Σ e^s) over a channel's empty cells, plus log(1 + Σ e^-s) over its marked ones."""
-        empty = logits.masked_fill(labels, MASKED).flatten(2).logsumexp(-1)
-        marked = (-logits).masked_fill(~labels, MASKED).flatten(2).logsumexp(-1)
-        return (functional.softplus(empty) + functional.softplus(marked)).sum() / len(logits)
-
-
 class WordPairForJointExtraction(ExtractionModel):
     """Scores every pair of words for being an entity's first and last word, or the two ends of a relation."""
 
@@ -161,15 +101,19 @@ class WordPairForJointExtraction(ExtractionModel):
 
     def __init__(self, config: WordPairConfig, encoder: PreTrainedModel | None = None) -> None:
         super().__init__(config, encoder)
-        self.markers = Markers(config, self.encoder.get_input_embeddings().embedding_dim)
+        self.markers = (
+            Markers(config, self.encoder.get_input_embeddings().embedding_dim) if config.has_markers else None
+        )
         self.units = nn.ModuleList(MultiLevelAttention(config, self.hidden_size) for _ in range(config.depth))
-        self.head = (SingleTableHead if config.table == "single" else ChannelTableHead)(config, self.hidden_size)
+        self.head: Any = HEADS[config.table](config, self.hidden_size)
         self.post_init()
 
     @classmethod
     def from_encoder(cls, encoder: Any, tokenizer: Any, **settings: Any) -> Self:
         """Also start each marker as the mean embedding of its label's name or description."""
-        model = super().from_encoder(encoder, tokenizer, **settings)
+        model = super().from_encoder(encoder, tokenizer, **{"table": tokenizer.table, **settings})
+        if model.markers is None:
+            return model
         vocabulary = model.encoder.get_input_embeddings().weight.detach()
         markers = [*model.markers.entities.detach(), *model.markers.relations.detach()]
         for marker, label in zip(markers, tokenizer.entity_labels + tokenizer.relation_labels, strict=True):
@@ -179,37 +123,23 @@ class WordPairForJointExtraction(ExtractionModel):
     def forward(
         self, input_ids: Tensor, attention_mask: Tensor, word_index: Tensor, labels: Tensor | None = None
     ) -> ExtractionOutput:
-        embeddings, marker_places = self.markers(self.get_input_embeddings()(input_ids), attention_mask)
+        embeddings = self.get_input_embeddings()(input_ids)
+        if self.markers is not None:
+            embeddings, marker_places = self.markers(embeddings, attention_mask)
         tokens = self.encoder(inputs_embeds=embeddings, attention_mask=attention_mask)[0]
 
         mask = word_mask(word_index)
         words = mask.shape[1]
-        states = torch.cat([pool(tokens, word_index, words, "amax"), tokens[marker_places]], dim=1)
-        mask = functional.pad(mask, (0, states.shape[1] - words), value=True)  # (batch, words + markers)
+        states = pool(tokens, word_index, words, "amax")
+        if self.markers is not None:
+            states = torch.cat([states, tokens[marker_places]], dim=1)
+            mask = functional.pad(mask, (0, states.shape[1] - words), value=True)  # (batch, words + markers)
         states = self.dropout(states)
         for unit in self.units:
             states = unit(states, mask)
 
         logits = self.head(states, mask, words)
         return ExtractionOutput(loss=None if labels is None else self.head.loss(logits, labels), logits=logits)
-
-
-def _split(states: Tensor, parts: int) -> Tensor:
-    """(batch, n, parts × size) to (batch, parts, n, size)."""
-    return states.unflatten(-1, (parts, -1)).transpose(1, 2)
-
-
-def _pairs(mask: Tensor) -> Tensor:
-    return mask[:, None, :, None] & mask[:, None, None, :]
-
-
-def _rotate(vectors: Tensor) -> Tensor:
-    """Turn each pair of features by the word's position, so that products depend on the distance between words."""
-    words, size = vectors.shape[-2:]
-    speeds = 10_000 ** (-torch.arange(0, size, 2, device=vectors.device) / size)
-    angles = torch.arange(words, device=vectors.device)[:, None] * speeds
-    turned = torch.view_as_complex(vectors.unflatten(-1, (-1, 2))) * torch.polar(torch.ones_like(angles), angles)
-    return torch.view_as_real(turned).flatten(-2)
 
 
 WordPairForJointExtraction.register_for_auto_class("AutoModel")

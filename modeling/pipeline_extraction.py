@@ -74,6 +74,8 @@ class ExtractionPipeline(Pipeline):
         for labels in ("entity_labels", "relation_labels"):
             if getattr(tokenizer, labels, None) != getattr(model.config, labels):
                 raise ValueError(f"The tokenizer's {labels} differ from the model's. Load both from one checkpoint.")
+        if getattr(tokenizer, "has_markers", None) != getattr(model.config, "has_markers", None):
+            raise ValueError("The tokenizer was made for another table than the model's. Give both the same `table`.")
         if (
             kwargs.get("device") not in (None, -1)
             and torch.distributed.is_available()

@@ -1,4 +1,4 @@
-"""How entities and relations are written into a table of word pairs, and how their scores are read from it."""
+"""How entities and relations are written into a table of word pairs, and how their logits are read from it."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -57,12 +57,12 @@ class Table:
         table[torch.tensor(cells, dtype=torch.long).view(-1, 4).unbind(1)] = True
         return table
 
-    def span_scores(self, logits: Tensor) -> Tensor:
-        """Return the probability of every span: (batch, label, first word, last word)."""
+    def span_logits(self, logits: Tensor) -> Tensor:
+        """Return (batch, label, first word, last word). Below the diagonal, the values mean nothing."""
         raise NotImplementedError
 
-    def link_scores(self, logits: Tensor, window: Tensor, heads: Tensor, tails: Tensor) -> Tensor:
-        """Return (pair, label) probabilities. `heads` and `tails` hold a first and a last word for each pair."""
+    def link_logits(self, logits: Tensor, window: Tensor, heads: Tensor, tails: Tensor) -> Tensor:
+        """Return (pair, label). `heads` and `tails` hold a first and a last word for each pair."""
         raise NotImplementedError
 
     def _shape(self, words: int) -> tuple[int, int, int]:
@@ -78,13 +78,13 @@ class Table:
 class ChannelTable(Table):
     """A channel for each entity label, then two for each relation label: one joins first words, one last words."""
 
-    def span_scores(self, logits: Tensor) -> Tensor:
-        return logits[:, : self.entity_count].sigmoid().triu()
+    def span_logits(self, logits: Tensor) -> Tensor:
+        return logits[:, : self.entity_count]
 
-    def link_scores(self, logits: Tensor, window: Tensor, heads: Tensor, tails: Tensor) -> Tensor:
+    def link_logits(self, logits: Tensor, window: Tensor, heads: Tensor, tails: Tensor) -> Tensor:
         firsts = logits[window, self.entity_count :: 2, heads[:, 0], tails[:, 0]]
         lasts = logits[window, self.entity_count + 1 :: 2, heads[:, 1], tails[:, 1]]
-        return ((firsts + lasts) / 2).sigmoid()
+        return (firsts + lasts) / 2
 
     def _shape(self, words: int) -> tuple[int, int, int]:
         return self.entity_count + 2 * self.relation_count, words, words
@@ -104,18 +104,18 @@ class SingleTable(Table):
     An entity's cell is mirrored, which tells it from a relation's; a relation marks first words and last words.
     """
 
-    def span_scores(self, logits: Tensor) -> Tensor:
-        table = logits[:, 0].sigmoid()
+    def span_logits(self, logits: Tensor) -> Tensor:
+        table = logits[:, 0]
         words = table.shape[1] - self.entity_count - self.relation_count
         markers = slice(words, words + self.entity_count)
         pairs = table[:, None, :words, :words]
         labelled = torch.minimum(table[:, :words, markers].mT[..., None], table[:, markers, None, :words])
-        return torch.minimum(torch.minimum(pairs, pairs.mT), labelled).triu()
+        return torch.minimum(torch.minimum(pairs, pairs.mT), labelled)
 
-    def link_scores(self, logits: Tensor, window: Tensor, heads: Tensor, tails: Tensor) -> Tensor:
+    def link_logits(self, logits: Tensor, window: Tensor, heads: Tensor, tails: Tensor) -> Tensor:
         table, window, markers = logits[:, 0], window[:, None], slice(-self.relation_count, None)
         labelled = torch.minimum(table[window, heads, markers], table[window, markers, tails])  # (pair, 2, label)
-        return torch.minimum(table[window, heads, tails][..., None], labelled).mean(1).sigmoid()
+        return torch.minimum(table[window, heads, tails][..., None], labelled).mean(1)
 
     def _shape(self, words: int) -> tuple[int, int, int]:
         size = words + self.entity_count + self.relation_count

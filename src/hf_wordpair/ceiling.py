@@ -10,6 +10,7 @@ from .modeling.configuration_wordpair import WordPairConfig
 from .modeling.decoding import Decoder
 from .modeling.documents import Offsets, merge_entities, merge_relations, place_record
 from .modeling.records import Record
+from .modeling.tables import MASKED
 from .tokenization.windows import plan_windows
 from .tokenization.words import split_words
 from .training.schema import learn_schema, learn_window_shape
@@ -35,7 +36,7 @@ def read_back(
     found: list[Record] = []
     for record, offsets in zip(records, windows, strict=True):
         findings = [
-            decoder(torch.where(decoder.table.encode([gold], len(words)), 10.0, -10.0))[0] if gold.spans else gold
+            decoder(torch.where(decoder.table.encode([gold], len(words)), -MASKED, MASKED))[0] if gold.spans else gold
             for gold, words in zip(place_record(record, offsets, config)[0], offsets, strict=True)
         ]
         entities, numbers = merge_entities(record["text"], offsets, findings, config, decoder)

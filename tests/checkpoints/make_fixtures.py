@@ -15,7 +15,8 @@ from hf_wordpair.modeling.configuration_extraction import FORMAT_VERSION
 
 VARIANTS = {
     "wordpair": {},
-    "wordpair-single": {"table": "single"},
+    "wordpair-channels": {"table": "channels", "depth": 1},
+    "wordpair-single": {"table": "single", "depth": 1},
     "mrc": {"architecture": "mrc"},
     "mrc-per-query": {"architecture": "mrc", "one_pass": False},
 }

@@ -22,13 +22,20 @@ def edit(path, **changes):
     path.write_text(json.dumps({**json.loads(path.read_text()), **changes}))
 
 
-@pytest.mark.parametrize("architecture", ["wordpair", "wordpair-single", "mrc", "mrc-per-query"])
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_checkpoint_of_every_format_version_gives_what_it_gave_when_it_was_saved(version, architecture):
-    folder = FIXTURES / f"format-{version}" / architecture
+def test_every_format_version_has_fixtures():
+    assert {folder.name for folder in FIXTURES.iterdir()} == {f"format-{n + 1}" for n in range(FORMAT_VERSION)}
+
+
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("*/*")), ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_an_old_checkpoint_gives_what_it_gave_and_does_so_when_saved_again(folder, tmp_path):
     expected = json.loads((folder / "expected.json").read_bytes())
-    results = hf_wordpair.load(folder)([each["text"] for each in expected], precision="float32")
-    assert results == nearly(expected)
+    model, tokenizer = hf_wordpair.build(folder, RECORDS)
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    assert json.loads((tmp_path / "config.json").read_bytes())["format_version"] == FORMAT_VERSION
+    for checkpoint in (folder, tmp_path):
+        results = hf_wordpair.load(checkpoint)([each["text"] for each in expected], precision="float32")
+        assert results == nearly(expected)
 
 
 def test_a_finished_checkpoint_holds_no_pickle_and_no_local_path(either_checkpoint, tmp_path_factory):
@@ -65,7 +72,7 @@ def test_load_runs_no_code_whatever_the_config_says(copy, extract):
 
 def test_missing_or_damaged_weights_are_an_error(copy):
     weights = load_file(copy / "model.safetensors")
-    del weights["markers.entities"]
+    del weights["head.entities.bias"]
     save_file({name: weight.clone() for name, weight in weights.items()}, copy / "other")
     (copy / "other").replace(copy / "model.safetensors")
     with pytest.raises(ValueError, match=r"lacks 1 of the model's weights"):

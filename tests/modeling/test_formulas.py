@@ -10,8 +10,9 @@ from tiny import RECORDS
 from hf_wordpair import WordPairConfig, build
 from hf_wordpair.modeling import modeling_mrc as mrc
 from hf_wordpair.modeling import modeling_wordpair as wordpair
+from hf_wordpair.modeling import table_heads
 from hf_wordpair.modeling.modeling_extraction import pool
-from hf_wordpair.modeling.tables import MASKED
+from hf_wordpair.modeling.tables import MASKED, Findings, Link, Span
 
 H, CLS = [(0.5, -1.0), (2.0, 0.25)], (1.0, -0.5)
 READING = mrc.Reading(torch.tensor([[H]]), torch.tensor([[[CLS]]]))
@@ -126,10 +127,26 @@ def test_each_biaffine_head_weighs_its_share_of_the_sequence():
 @pytest.mark.parametrize(
     ("head", "expected"),
     [
-        (wordpair.SingleTableHead, log(1 + exp(-2)) + log(1 + exp(1)) + log(1 + exp(-3))),
-        (wordpair.ChannelTableHead, log(1 + exp(-2)) + log(1 + exp(1) + exp(-3))),
+        (table_heads.SingleTableHead, log(1 + exp(-2)) + log(1 + exp(1)) + log(1 + exp(-3))),
+        (table_heads.ChannelTableHead, log(1 + exp(-2)) + log(1 + exp(1) + exp(-3))),
     ],
 )
 def test_the_table_losses(head, expected):
     logits, gold = torch.tensor([[[[2.0, 1.0], [MASKED, -3.0]]]]), torch.tensor([[[[1, 0], [0, 0]]]]).bool()
     assert head(WordPairConfig(entity_labels=["A"]), 2).loss(logits, gold).item() == approx(expected, rel=1e-5)
+
+
+def test_a_cue_counts_for_the_pairs_of_words_that_lie_around_it():
+    cues = torch.tensor([-20.0, -20.0, 20.0, -20.0]).view(1, 4, 1)
+    around = [[0, 2], [0, 3], [1, 2], [1, 3], [2, 0], [2, 1], [3, 0], [3, 1]]
+    assert (table_heads.between(cues)[0, ..., 0] > 1).nonzero().tolist() == around
+
+
+def test_the_shared_table_learns_relations_by_the_mean_of_two_cells_for_each_pair_of_entities():
+    head = table_heads.SharedTableHead(WordPairConfig(entity_labels=["A"], relation_labels=["r"]), 2)
+    gold = head.table.encode([Findings([Span(0, 0, 0), Span(1, 2, 0)], [Link(0, 1, 0)])], 3)
+    logits = torch.where(gold, -MASKED, MASKED)
+    logits[0, 1, 0, 1], logits[0, 2, 0, 2], logits[0, 1, 1, 0], logits[0, 2, 2, 0] = 1, 3, -2, 0
+    pairs = log(1 + exp(-2)) + log(1 + exp(-1))
+    cells = log(1 + exp(-1)) + log(1 + exp(-3)) + log(1 + exp(-2)) + log(2)
+    assert head.loss(logits, gold).item() == approx(pairs + 0.3 * cells, rel=1e-5)

@@ -3,10 +3,13 @@ import torch
 from tiny import RECORDS, record
 from transformers import AutoModel
 
-from hf_wordpair import WordPairConfig, WordPairDataCollator, WordPairForJointExtraction, build
+from hf_wordpair import ExtractionPipeline, WordPairConfig, WordPairDataCollator, WordPairForJointExtraction, build
 from hf_wordpair.training.examples import Windows
 
-VARIANTS = [{}, {"depth": 0}, {"table": "single"}, {"architecture": "mrc"}, {"architecture": "mrc", "one_pass": False}]
+VARIANTS = [
+    *({}, {"depth": 1}, {"table": "channels"}, {"table": "single"}),
+    *({"architecture": "mrc"}, {"architecture": "mrc", "one_pass": False}),
+]
 LONG = "Mara Voss runs Zentrix and " * 12 + "Quill"
 
 
@@ -47,11 +50,23 @@ def test_the_model_takes_what_the_tokenizer_gives(encoder, settings):
 
 
 def test_building_keeps_the_pretrained_weights_and_starts_markers_from_their_meaning(encoder):
-    model, tokenizer = build(encoder, RECORDS, descriptions={"Place": "Oslo Lima"})
+    model, tokenizer = build(encoder, RECORDS, descriptions={"Place": "Oslo Lima"}, table="single")
     pretrained = AutoModel.from_pretrained(encoder).state_dict()
     assert all(torch.equal(weight, pretrained[name]) for name, weight in model.encoder.state_dict().items())
     vectors = pretrained["embeddings.word_embeddings.weight"][tokenizer.convert_tokens_to_ids(["Oslo", "Lima"])]
     torch.testing.assert_close(model.markers.entities[model.config.entity_labels.index("Place")], vectors.mean(0))
+
+
+def test_by_default_labels_take_no_room_in_the_encoder(encoder):
+    many = [record(f"[Oslo|Label{n}]") for n in range(300)]
+    assert build(encoder, many)[1].room == build(encoder, RECORDS)[1].room
+    with pytest.raises(ValueError, match="300 labels leave no room"):
+        build(encoder, many, table="single")
+
+
+def test_a_tokenizer_made_for_another_table_is_refused(encoder):
+    with pytest.raises(ValueError, match="made for another table"):
+        ExtractionPipeline(build(encoder, RECORDS, table="single")[0], build(encoder, RECORDS)[1])
 
 
 def test_a_config_made_from_a_live_encoder_leaves_that_encoder_alone(encoder):

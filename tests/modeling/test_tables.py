@@ -9,7 +9,8 @@ from hf_wordpair import WordPairConfig, read_records
 from hf_wordpair.ceiling import best_reachable
 from hf_wordpair.metrics import score
 from hf_wordpair.modeling.decoding import Decoder
-from hf_wordpair.modeling.tables import MASKED
+from hf_wordpair.modeling.documents import merge_entities
+from hf_wordpair.modeling.tables import MASKED, Findings, Span
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 HARD_CASES = [
@@ -86,3 +87,11 @@ def test_the_best_spans_that_may_stand_together_are_kept(settings, kept):
 def test_a_relation_joins_only_the_labels_it_may_and_a_symmetric_one_comes_once(settings, links):
     both_ways = {(channel, *cell): 3 for channel in (2, 3) for cell in ((0, 4), (4, 0))}
     assert decode({(0, 0, 0): 3, (1, 4, 4): 3, **both_ways}, **settings)[1] == links
+
+
+def test_the_limit_on_one_window_does_not_apply_to_entities_that_overlap_from_window_to_window():
+    config = WordPairConfig(entity_labels=["A"], overlap="none")
+    windows = [[(at, at + 1), (at + 1, at + 2)] for at in range(2000)]
+    findings = [Findings([Span(0, 1, 0, 0.9)], []) for _ in windows]
+    entities, _ = merge_entities("x" * 2001, windows, findings, config, Decoder(config))
+    assert [entity["start"] for entity in entities] == list(range(0, 2000, 2))

@@ -115,7 +115,8 @@ def test_a_card_that_was_pushed_before_is_pointed_at_its_new_repository():
 def test_a_trained_checkpoints_card_has_its_labels_settings_and_limits(either_checkpoint):
     card = (either_checkpoint / "README.md").read_text(encoding="utf-8")
     window = json.loads((either_checkpoint / "tokenizer_config.json").read_bytes())["window"]
-    assert all(row in rows(card) for row in (["Person"], ["steps", "300"], ["entity_threshold", "0.5"]))
+    threshold = str(json.loads((either_checkpoint / "config.json").read_bytes())["entity_threshold"])
+    assert all(row in rows(card) for row in (["Person"], ["steps", "300"], ["entity_threshold", threshold]))
     assert f"{window['words']} words" in card
     assert f"over {MAX_ENTITIES} entities" in card
 

@@ -73,10 +73,11 @@ def test_a_label_is_described_by_its_name_unless_the_user_says_more():
     ]
 
 
-@pytest.mark.parametrize("kind", [WordPairTokenizer, MRCI2DPTokenizer])
-def test_labels_that_leave_no_room_for_text_are_named_as_the_cause(kind):
+@pytest.mark.parametrize(("kind", "settings"), [(WordPairTokenizer, {"table": "single"}), (MRCI2DPTokenizer, {})])
+def test_labels_that_leave_no_room_for_text_are_named_as_the_cause(kind, settings):
+    labels = [f"L{n}" for n in range(200)]
     with pytest.raises(ValueError, match="200 labels leave no room for text"):
-        kind.from_encoder(wordpiece_tokenizer(), entity_labels=[f"L{n}" for n in range(200)], model_max_length=190)
+        kind.from_encoder(wordpiece_tokenizer(), entity_labels=labels, model_max_length=190, **settings)
 
 
 @pytest.mark.parametrize(

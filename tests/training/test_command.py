@@ -108,7 +108,7 @@ def test_a_killed_run_resumes_and_ends_where_an_unbroken_one_does(flags, tmp_pat
     assert "unfinished run with other data or settings" in capsys.readouterr().err
     assert main([*command, str(killed)]) == 0
     assert "Resuming from" in capsys.readouterr().err
-    assert main([*command, str(unbroken)]) == 0
+    assert main([*command, str(unbroken), "--resume_from_checkpoint", "false"]) == 0
     torch.testing.assert_close(*(load_file(each / "model.safetensors") for each in (killed, unbroken)), atol=0, rtol=0)
 
 

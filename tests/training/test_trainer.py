@@ -11,7 +11,6 @@ from transformers import TrainingArguments
 
 import hf_wordpair
 from hf_wordpair.training.examples import EpochSampler
-from hf_wordpair.training.validation import fit_thresholds
 
 ARCHITECTURES = ["wordpair", "mrc"]
 NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
@@ -46,9 +45,10 @@ def test_mrc_learns_entities_nested_within_and_across_labels(encoder, tmp_path, 
     assert "learns the entities only" in caplog.text
 
 
-def test_the_papers_table_learns(encoder, tmp_path):
+@pytest.mark.parametrize("table", ["single", "channels"])
+def test_the_tables_with_markers_learn(encoder, tmp_path, table):
     arguments = {"learning_rate": 3e-3, "max_steps": 600}
-    trainer = make_trainer(encoder, tmp_path, RECORDS[:8], arguments=arguments, table="single", dropout=0.0)
+    trainer = make_trainer(encoder, tmp_path, RECORDS[:8], arguments=arguments, table=table, depth=1, dropout=0.0)
     assert learned(trainer, RECORDS[:8]) == list(map(found, RECORDS[:8]))
 
 
@@ -99,12 +99,12 @@ def test_the_head_has_its_own_learning_rate(encoder, tmp_path):
     before = {name: weight.clone() for name, weight in trainer.model.named_parameters()}
     trainer.train()
     moved = {name.split(".")[0] for name, weight in trainer.model.named_parameters() if not weight.equal(before[name])}
-    assert moved == {"markers", "units", "head"}
+    assert moved == {"head"}
 
 
 def test_a_loss_that_is_not_a_number_stops_the_run(encoder, tmp_path):
     trainer = make_trainer(encoder, tmp_path)
-    trainer.model.markers.entities.data.fill_(float("nan"))
+    trainer.model.head.entities.bias.data.fill_(float("nan"))
     with pytest.raises(ValueError, match="loss became nan at step 1"):
         trainer.train()
 
@@ -119,7 +119,7 @@ def test_a_run_that_learns_nothing_says_so_and_stops_early(encoder, tmp_path, ca
 def test_the_best_weights_are_kept(encoder, tmp_path):
     # With the direction reversed, the best evaluation is an early one.
     arguments = {"max_steps": 150, "eval_steps": 50, "save_strategy": "steps", "greater_is_better": False}
-    trainer = make_trainer(encoder, tmp_path, arguments=arguments)
+    trainer = make_trainer(encoder, tmp_path, arguments=arguments, threshold=0.5)
     trainer.train()
     history = [entry["eval_f1"] for entry in trainer.state.log_history if "eval_f1" in entry]
     assert trainer.evaluate()["eval_f1"] == min(history) < history[-1]
@@ -142,15 +142,6 @@ def test_a_dataset_of_tags_trains_with_stock_arguments_and_holds_out_its_own_val
     assert trainer.train().global_step == 2
     assert (len(trainer.validation), len(trainer.train_dataset)) == (2, 18)
     assert "2 of the training records are held out" in caplog.text
-
-
-@pytest.mark.parametrize(("copies", "expected"), [(100, (0.6, 0.3)), (10, (0.5, 0.5))])
-def test_thresholds_are_fitted_where_there_is_enough_gold(copies, expected):
-    gold = record("[Mara|Person] runs [Zentrix|Org] today", (0, "works_for", 1))
-    guess = record("[Mara|Person] runs [Zentrix|Org] [today|Org]", (0, "works_for", 1), (1, "works_for", 0))
-    for answer, value in zip(guess["entities"] + guess["relations"], (0.9, 0.8, 0.55, 0.35, 0.25), strict=True):
-        answer["score"] = value
-    assert fit_thresholds([gold] * copies, [guess] * copies, ()) == expected
 
 
 def test_each_epoch_shows_every_window_once_in_a_new_order():

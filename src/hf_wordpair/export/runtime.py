@@ -22,7 +22,10 @@ def open_session(graph: bytes) -> Any:
     options.intra_op_num_threads = torch.get_num_threads()
     options.add_session_config_entry("session.force_spinning_stop", "1")  # between runs, the head needs the cores
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    # On a CPU, that fused operator takes several times as long as its two parts.
+    return onnxruntime.InferenceSession(
+        graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )
 
 
 def session_inputs(inputs_embeds: Tensor, attention_mask: Tensor) -> dict[str, Any]:

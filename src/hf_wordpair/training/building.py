@@ -16,6 +16,7 @@ from hf_wordpair.loading import load_model, read_config
 from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
 from hf_wordpair.modeling.modeling_extraction import ExtractionModel
 from hf_wordpair.modeling.records import Record
+from hf_wordpair.modeling.table_heads import LabelScores
 from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
 
 from .schema import learn_schema, learn_window_shape
@@ -78,7 +79,7 @@ def build(
         window=window,
         model_max_length=_longest_input(encoder),
         **labels,
-        **({"one_pass": config.one_pass} if architecture == "mrc" else {}),
+        **({"one_pass": config.one_pass} if architecture == "mrc" else {"table": config.table}),
     )
     model = classes.model.from_encoder(encoder, tokenizer, **settings)
     if trained is not None:
@@ -126,6 +127,9 @@ def _longest_input(encoder: PreTrainedModel) -> int:
 @torch.no_grad()
 def _copy_head(trained: ExtractionModel, model: ExtractionModel) -> None:
     """New labels come last, so each trained parameter fills the start of its successor."""
+    for module in model.modules():
+        if isinstance(module, LabelScores):
+            module.weight.zero_()  # on trained features, random weights would give answers at once
     for name, weight in trained.named_parameters():
         if not name.startswith("encoder."):
             model.get_parameter(name)[: len(weight)] = weight

@@ -27,7 +27,7 @@ class ExtractionDataCollator:
 
 
 class WordPairDataCollator(ExtractionDataCollator):
-    """Text and markers, with a table of entities and relations for each window."""
+    """Text and any markers, with a table of entities and relations for each window."""
 
 
 class MRCI2DPDataCollator(ExtractionDataCollator):

@@ -12,6 +12,7 @@ from hf_wordpair.hardware import use_every_core
 from hf_wordpair.inspection import summarize
 from hf_wordpair.loading import quiet_transformers
 from hf_wordpair.metrics import format_scores
+from hf_wordpair.modeling.configuration_extraction import FORMAT_VERSION
 from hf_wordpair.modeling.records import Record
 
 from .building import build
@@ -66,6 +67,8 @@ def finish(trainer: ExtractionTrainer, recipe: Recipe, splits: Splits) -> None:
     """Train, from where a killed run stopped if there is one; then score, save and print the scores."""
     args, folder = recipe.training, Path(str(recipe.training.output_dir))
     asked = str(args.resume_from_checkpoint or "")
+    if asked.lower() == "false":  # the flag arrives as text
+        asked = ""
     if args.should_save and not asked:
         begin_run(folder, _fingerprint(recipe, splits), recipe.data.overwrite)
     trainer.accelerator.wait_for_everyone()
@@ -90,5 +93,5 @@ def finish(trainer: ExtractionTrainer, recipe: Recipe, splits: Splits) -> None:
 
 def _fingerprint(recipe: Recipe, splits: Splits) -> str:
     schedule = [getattr(recipe.training, name) for name in _SCHEDULE]
-    run = [recipe.model.given(), schedule, splits["train"], splits.get("validation")]
+    run = [FORMAT_VERSION, recipe.model.given(), schedule, splits["train"], splits.get("validation")]
     return hashlib.sha256(json.dumps(run, default=str).encode()).hexdigest()

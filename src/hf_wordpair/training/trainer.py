@@ -14,6 +14,7 @@ from hf_wordpair import publishing
 from hf_wordpair.formats import read_records
 from hf_wordpair.hardware import keep_freed_memory
 from hf_wordpair.metrics import Scores, score
+from hf_wordpair.metrics.scoring import RATES
 from hf_wordpair.modeling.decoding import TooManyCandidatesError
 from hf_wordpair.modeling.modeling_extraction import ExtractionModel
 from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
@@ -22,12 +23,12 @@ from hf_wordpair.splits import hold_out
 from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
 
 from .arguments import ExtractionArguments, default_epochs, default_learning_rate
+from .calibration import calibrate
 from .collators import ExtractionDataCollator
 from .examples import EpochSampler, Windows
 from .progress import Progress
 from .rehearsal import rehearse
 from .saving import last_checkpoint, save_finished
-from .validation import CANDIDATES, fit_thresholds, micro_rates
 
 logger = logging.getLogger(__name__)
 
@@ -118,12 +119,10 @@ class ExtractionTrainer(Trainer):
         return output
 
     def validate(self, validation: Data) -> None:
-        """Fit the thresholds, unless the config sets one, and keep the resulting scores for the card."""
+        """Calibrate, unless the config sets a threshold, and keep the resulting scores for the card."""
         config = self.model.config
         if config.threshold is None:
-            config.entity_threshold, config.relation_threshold = fit_thresholds(
-                *self._gold_and_found(validation, min(CANDIDATES)), config.symmetric_relations
-            )
+            calibrate(config, lambda threshold: self._gold_and_found(validation, threshold))
         if self.score(validation, "validation")["entities"]["micro"]["f1"] == 0:
             logger.warning(
                 "The model ended with F1 0: it gets no entity of the validation data right. "
@@ -200,7 +199,7 @@ class ExtractionTrainer(Trainer):
         dataset = self.validation if eval_dataset is None else eval_dataset
         if dataset is None:
             raise ValueError("There is nothing to evaluate on: pass an eval_dataset.")
-        rates = micro_rates(self.score(dataset), bool(self.model.config.relation_labels))
+        rates = _micro_rates(self.score(dataset), bool(self.model.config.relation_labels))
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in rates.items()}
         self.log(metrics)
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
@@ -252,3 +251,10 @@ class ExtractionTrainer(Trainer):
     def _pipeline(self) -> ExtractionPipeline:
         precision = "bfloat16" if self.args.bf16 else "float32"
         return ExtractionPipeline(self.model, self.processing_class, device=self.model.device, precision=precision)
+
+
+def _micro_rates(scores: Scores, with_relations: bool) -> dict[str, float]:
+    """Return the rates that a trainer logs. `f1`, which picks the best weights, weighs entities and relations alike."""
+    parts = ["entities", "relations_boundaries", "relations_strict"] if with_relations else ["entities"]
+    rates = {f"{part}_{rate}": scores[part]["micro"][rate] for part in parts for rate in RATES}
+    return {**rates, "f1": (rates["entities_f1"] + rates[f"{parts[-1]}_f1"]) / 2}
