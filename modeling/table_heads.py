@@ -164,7 +164,8 @@ def sparse_loss(logits: Tensor, labels: Tensor) -> Tensor:
 def between(cues: Tensor) -> Tensor:
     """Whether each feature fires between two words: like max pooling, but from running sums, and so quick."""
     sums = (2 * cues.float() - 3).sigmoid().cumsum(1)
-    return 2 * (sums[:, :, None] - sums[:, None]).to(cues.dtype).abs().tanh()
+    passed = sums[:, :, None] + (-sums)[:, None]  # a subtraction would negate the whole table's gradient
+    return 2 * passed.to(cues.dtype).abs().tanh()
 
 
 def _channels(entities: nn.Module, relations: nn.Module | None, inputs: Tensor, mask: Tensor) -> Tensor:

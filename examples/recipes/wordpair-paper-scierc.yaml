@@ -5,6 +5,7 @@ depth: 2
 num_heads: 4
 biaffine_size: 300
 dropout: 0.3
+threshold: 0.5
 window_words: 100
 num_train_epochs: 100
 learning_rate: 1e-5
