@@ -31,13 +31,17 @@ def has_native_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
 
 
+def limit_kernel_cache() -> None:
+    """oneDNN keeps code for 1,024 shapes, which doubles memory and saves no time. It reads these at first use."""
+    for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(capacity, "64")
+
+
 def inference_copy(model: nn.Module, precision: str) -> nn.Module:
     """Cast the weights once, leaving the caller's model as it is. `"float32"` shares them, and runs stock code."""
     device = next(model.parameters()).device
     dtype = _choose_dtype(precision, device)
-    # oneDNN keeps code for 1,024 shapes, which over a corpus grows to most of a gigabyte and saves no time.
-    for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(capacity, "64")
+    limit_kernel_cache()
     cast = {id(weight): nn.Parameter(weight.detach().to(dtype), requires_grad=False) for weight in model.parameters()}
     fast = copy.deepcopy(model, memo=cast).eval()
     vars(fast).pop("forward", None)  # Accelerate's autocast wrapper, on a model that is being trained

@@ -29,7 +29,7 @@ class Prior(NamedTuple):
     spread: float
 
 
-# The word-pair model is too sure of its entities, and MRC-I2DP not sure enough.
+# Wide, since the two models differ, and entities are plenty.
 ENTITY_PRIOR = Prior((1.0, 0.0), 0.5)
 # Near the fits on CoNLL04's and SciERC's validation data.
 RELATION_PRIOR = Prior((0.6, -0.1, 0.6), 0.2)

@@ -18,6 +18,7 @@ from hf_wordpair.metrics.scoring import RATES
 from hf_wordpair.modeling.decoding import TooManyCandidatesError
 from hf_wordpair.modeling.modeling_extraction import ExtractionModel
 from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
+from hf_wordpair.modeling.precision import limit_kernel_cache
 from hf_wordpair.modeling.records import Record, keep_labels, labels_in
 from hf_wordpair.splits import hold_out
 from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
@@ -102,6 +103,7 @@ class ExtractionTrainer(Trainer):
             resume_from_checkpoint = last_checkpoint(Path(str(self.args.output_dir))) or True
         if self.args.use_cpu:
             keep_freed_memory()
+            limit_kernel_cache()
         output = super().train(resume_from_checkpoint, **kwargs)
         self.summary["settings"] = {
             "epochs": round(self.state.epoch or 0, 2),
