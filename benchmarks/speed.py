@@ -44,7 +44,7 @@ def time_without_network(extract: Any, texts: list[str], precision: str) -> floa
         return outputs[key]
 
     network.forward = repeat
-    return best_time(lambda: extract(texts))[0]
+    return best_time(lambda: extract(texts), 5)[0]  # the first fills the outputs, and the rest are brief
 
 
 def gliner(args: argparse.Namespace) -> Iterator[Row]:
