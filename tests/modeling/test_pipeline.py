@@ -147,7 +147,8 @@ def test_text_with_no_space_or_stop_is_read_to_its_end(extract):
     assert len(extract("x" * 100_000)["text"]) == 100_000
 
 
-def test_limits_are_refused_by_name(extract):
+def test_limits_are_refused_by_name(checkpoint):
+    extract = hf_wordpair.ExtractionPipeline(*hf_wordpair.build(checkpoint, RECORDS, window_words=128))
     with pytest.raises(ValueError, match="over the limit of 20,000,000"):
         extract("x" * 20_000_001)
     with pytest.raises(ValueError, match=r"which is the limit\. Raise the threshold"):
