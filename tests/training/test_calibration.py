@@ -70,3 +70,16 @@ def test_too_few_answers_leave_scores_and_thresholds_as_the_model_gives_them():
     config, extract = simulate(10, 0.25)
     calibrate(config, extract)
     assert config.to_dict() == simulate(10, 0.25)[0].to_dict()
+
+
+def test_an_interrupted_calibration_leaves_the_scores_as_they_were():
+    config, extract = simulate(200, 0.4)
+    calibrate(config, extract)
+    before = config.to_dict()
+
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        calibrate(config, interrupt)
+    assert config.to_dict() == before

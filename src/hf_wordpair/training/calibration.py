@@ -43,8 +43,12 @@ class Answer(NamedTuple):
 
 def calibrate(config: ExtractionConfig, extract: Callable[[float], tuple[list[Record], list[Record]]]) -> None:
     """Set the config's calibrations and thresholds. `extract` returns gold, and what is found above a threshold."""
+    before = config.entity_calibration, config.relation_calibration
     config.entity_calibration, config.relation_calibration = [PROBE_SLOPE, 0.0], [PROBE_SLOPE, 0.0, 0.0]
-    gold, found = extract(_sigmoid(PROBE_SLOPE * LOWEST_LOGIT))
+    try:
+        gold, found = extract(_sigmoid(PROBE_SLOPE * LOWEST_LOGIT))
+    finally:
+        config.entity_calibration, config.relation_calibration = before
     config.entity_calibration, config.entity_threshold = _fit(*_entities(gold, found), ENTITY_PRIOR)
     config.relation_calibration, config.relation_threshold = _fit(*_relations(gold, found, config), RELATION_PRIOR)
 
