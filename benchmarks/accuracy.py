@@ -12,6 +12,7 @@ import random
 import sys
 import time
 from itertools import product
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +77,13 @@ def rescore(args: argparse.Namespace, done: dict[str, Any]) -> None:
     done["rescored"] = True
 
 
+def read_result(path: Path, setup: dict[str, Any]) -> dict[str, Any]:
+    result = json.loads(path.read_bytes()) if path.exists() else {"setup": setup, "runs": []}
+    if result["setup"] != setup:
+        raise ValueError(f"{path} holds runs of {result['setup']}. Choose another name, or delete it.")
+    return result
+
+
 def main(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("name")
@@ -94,15 +102,15 @@ def main(argv: list[str]) -> None:
     path = RESULTS / f"{args.name}.json"
     setup = {"corpus": args.corpus, "train": args.train, "test": args.test}
     setup |= {name: value for name in ("sentences", "ablation") if (value := getattr(args, name))}
-    result = json.loads(path.read_bytes()) if path.exists() else {"setup": setup, "runs": []}
-    if result["setup"] != setup:
-        raise ValueError(f"{path} holds runs of {result['setup']}. Choose another name, or delete it.")
+    result = read_result(path, setup)
     for done in result["runs"] if args.rescore else ():
         rescore(args, done)
         save(path, result)
     for seed, fold in product(args.seeds, args.folds):
         if all((done["seed"], done["fold"]) != (seed, fold) for done in result["runs"]):
-            result["runs"].append(train_once(args, seed, fold))
+            finished = train_once(args, seed, fold)
+            result = read_result(path, setup)  # another process may have added its seeds or folds
+            result["runs"] = sorted([*result["runs"], finished], key=itemgetter("fold", "seed"))
             save(path, result)
 
 
