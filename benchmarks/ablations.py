@@ -1,4 +1,4 @@
-"""The papers' ablations. Each swaps a part of a model that has just been built."""
+"""The papers' ablations. Each swaps a part of a paper's model (`--table single`, `--span_terms mean`) once built."""
 
 from collections.abc import Callable
 from typing import Any
@@ -52,13 +52,13 @@ class ConcatenatingPointer(nn.Module):
 
     def forward(self, reading: mrc.Reading) -> Tensor:
         both = torch.cat(torch.broadcast_tensors(reading.states, reading.summary), dim=-1)
-        return self.compression(both).squeeze(-1).expand(2, -1, -1, -1)
+        return mrc.talu(self.compression(both)).squeeze(-1).expand(2, -1, -1, -1)
 
 
 class EncoderWithoutInteraction(mrc.TwoDimensionalProbabilityEncoder):
     def forward(self, reading: mrc.Reading) -> Tensor:
         h_g, h_2d = reading.project(self.gate), reading.project(self.plane)
-        return (mrc.attend(h_2d, h_2d) + self.rows(h_g) + self.columns(h_g).mT) / 3
+        return sum(map(mrc.talu, (mrc.attend(h_2d, h_2d), self.rows(h_g), self.columns(h_g).mT))) / 3
 
 
 def no_interactive_attention(model: Any) -> None:

@@ -1,4 +1,4 @@
-"""The benchmark corpora, as they lie in a data folder (docs/benchmarks.md describes it)."""
+"""The benchmark corpora, as they lie in a data folder (docs/accuracy.md describes it)."""
 
 from collections.abc import Callable
 from pathlib import Path

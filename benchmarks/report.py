@@ -28,7 +28,7 @@ PAPERS = {
 }
 COLUMNS = {
     "test": (
-        *("Corpus", "Model", "Encoder", "Training texts", "Epochs", "Seeds × folds"),
+        *("Corpus", "Model", "Settings", "Encoder", "Training texts", "Epochs", "Seeds × folds"),
         *("F1", "Nested recall", "Minutes (threads)", "Paper"),
     ),
     "modes": ("Corpus", "Model", "F1", "Nested recall", "Minutes (threads)"),
@@ -49,9 +49,8 @@ def percent(values: list[float]) -> str:
 
 
 def f1_cell(result: Result) -> str:
-    """The mean and the standard deviation over a result's runs, on its test split if that was scored."""
-    setup, runs = result["setup"], result["runs"]
-    scores = [run["summary"]["scores"]["test" if setup["test"] else "validation"] for run in runs]
+    """The mean and the standard deviation over a result's runs."""
+    setup, runs, scores = result["setup"], result["runs"], scores_of(result)
     parts = ["entities", "relations_strict"] if runs[0]["config"]["relation_labels"] else ["entities"]
     return " / ".join(
         percent([each[part][CORPORA[setup["corpus"]].average]["f1"] for each in scores]) for part in parts
@@ -61,7 +60,21 @@ def f1_cell(result: Result) -> str:
 def describe_model(config: dict[str, Any]) -> str:
     if config["model_type"] == "wordpair":
         return f"word-pair, {config['table']} table, depth {config['depth']}"
-    return f"MRC-I2DP, {'one pass' if config['one_pass'] else 'a pass for each query'}"
+    return f"MRC-I2DP, {'one pass' if config['one_pass'] else 'a pass for each query'}, {config['span_terms']} of terms"
+
+
+def describe_settings(result: Result) -> str:
+    """For a paper's recipe, name what the flags change beside the encoder and the epochs, which have columns."""
+    flags = result["setup"]["train"]
+    if not any("-paper-" in flag for flag in flags):
+        return "ours"
+    changed = "--learning_rate" in flags
+    return "the paper's" + (f", at learning rate {flags[flags.index('--learning_rate') + 1]}" if changed else "")
+
+
+def scores_of(result: Result) -> list[dict[str, Any]]:
+    """Each run's scores: on the test split if that was scored."""
+    return [run["summary"]["scores"]["test" if result["setup"]["test"] else "validation"] for run in result["runs"]]
 
 
 def accuracy_row(result: Result) -> Row:
@@ -69,10 +82,11 @@ def accuracy_row(result: Result) -> Row:
     corpus, config, summary = CORPORA[setup["corpus"]], runs[0]["config"], runs[0]["summary"]
     seeds, folds = (len({run[key] for run in runs}) for key in ("seed", "fold"))
     threads = runs[0]["machine"].partition("threads: ")[2].partition(";")[0]
-    nested = [run["summary"]["scores"]["test" if setup["test"] else "validation"]["nested_entities"] for run in runs]
+    nested = [scores["nested_entities"] for scores in scores_of(result)]
     return {
         "Corpus": f"{corpus.title}, {corpus.average}",
         "Model": describe_model(config),
+        "Settings": describe_settings(result),
         "Ablation": setup.get("ablation", "").replace("_", " "),
         "Encoder": config["base_model_id"].split("/")[-1],
         "Training texts": summary["training_records"],
@@ -117,7 +131,9 @@ def write_card(name: str, result: Result) -> None:
 
 
 def main() -> None:
-    results = {path.stem: json.loads(path.read_bytes()) for path in sorted(RESULTS.glob("*.json"))}
+    results = {
+        path.stem: json.loads(path.read_bytes()) for path in sorted(RESULTS.glob("*.json"), key=lambda path: path.stem)
+    }
     tables = accuracy_tables(results)
     for path in RESULTS.glob("tables/*.json"):
         measured = json.loads(path.read_bytes())

@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import AutoConfig, PretrainedConfig
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_LABELS = 400
 TASK = "entity-relation-extraction"
 

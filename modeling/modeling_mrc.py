@@ -10,12 +10,16 @@ from transformers import PreTrainedModel
 from transformers import initialization as init
 
 from .configuration_mrc import MRCI2DPConfig
+from .losses_mrc import EPSILON, mean_losses, span_mask, summed_losses
 from .modeling_extraction import ExtractionModel, ExtractionOutput, HeadModule, pool, word_mask
+from .table_heads import DISTANCES, START_BIAS, distance_steps, rotate
 from .tables import MASKED
 
 # Few tokens start or end an entity, so each pointer starts out saying so.
 POINTER_START_BIAS = -2.0
-_EPSILON = 1e-6
+# Adam moves a weight by about the learning rate, so scaled terms reach large logits in fewer steps.
+TERM_GAIN, LENGTH_GAIN = 2.0, 10.0
+ROTARY_SIZE = 64
 
 
 @dataclass
@@ -49,12 +53,18 @@ def talu(scores: Tensor) -> Tensor:
 
 
 def attend(rows: Tensor, columns: Tensor) -> Tensor:
-    """TaLU of dot products. They are divided by √d, which the paper omits: unscaled, they saturate it."""
-    return talu(rows @ columns.mT * rows.shape[-1] ** -0.5)
+    """Dot products divided by √d, which the paper omits: unscaled, they saturate TaLU."""
+    return rows @ columns.mT * rows.shape[-1] ** -0.5
+
+
+def with_positions(states: Tensor) -> Tensor:
+    """Give the first features rotary positions, and leave the rest to match at any distance."""
+    turned = rotate(states[..., :ROTARY_SIZE].float()).to(states.dtype)
+    return torch.cat([turned, states[..., ROTARY_SIZE:]], dim=-1)
 
 
 class Compression(HeadModule):
-    """talu(v · h + b) (Eq. 7, 14, 15), with a `v` for each label or one for all."""
+    """v · h + b (Eq. 7, 14, 15), with a `v` for each label or one for all."""
 
     def __init__(self, hidden_size: int, vectors: int, start_bias: float = 0.0) -> None:
         super().__init__()
@@ -67,7 +77,7 @@ class Compression(HeadModule):
         init.constant_(self.bias, self.start_bias)
 
     def forward(self, states: Tensor) -> Tensor:
-        return talu(states @ self.weight + self.bias)  # (window, label, token, 1)
+        return states @ self.weight + self.bias  # (window, label, token, 1)
 
 
 class Pointer(nn.Module):
@@ -80,7 +90,7 @@ class Pointer(nn.Module):
 
     def forward(self, reading: Reading) -> Tensor:
         interaction = attend(reading.project(self.linear), reading.summary)
-        return torch.stack([interaction, self.compression(reading.states)]).squeeze(-1)
+        return torch.stack([talu(interaction), talu(self.compression(reading.states))]).squeeze(-1)
 
 
 class TwoDimensionalProbabilityEncoder(nn.Module):
@@ -94,10 +104,37 @@ class TwoDimensionalProbabilityEncoder(nn.Module):
         self.columns = Compression(hidden_size, vectors)
 
     def forward(self, reading: Reading) -> Tensor:
+        h_g, h_2d, h_f, m_h = self._parts(reading)
+        m_h = talu(m_h)
+        return (talu(attend(h_2d, h_f)) + (m_h + m_h.mT) / 2 + talu(self.rows(h_g)) + talu(self.columns(h_g)).mT) / 4
+
+    def _parts(self, reading: Reading) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         h_g, h_2d = reading.project(self.gate), reading.project(self.plane)
         h_f = torch.lerp(h_2d, reading.states.to(h_2d.dtype), h_g.sigmoid())
-        m_h = attend(h_g + h_2d, reading.summary)
-        return (attend(h_2d, h_f) + (m_h + m_h.mT) / 2 + self.rows(h_g) + self.columns(h_g).mT) / 4
+        return h_g, h_2d, h_f, attend(h_g + h_2d, reading.summary)
+
+
+class SummingEncoder(TwoDimensionalProbabilityEncoder):
+    """Adds the same four terms into a logit, so that the one which sees the pair can overrule the others."""
+
+    def forward(self, reading: Reading) -> Tensor:
+        h_g, h_2d, h_f, m_h = self._parts(reading)
+        starts, ends = (m_h.float() / 2 + edge(h_g) for edge in (self.rows, self.columns))
+        return TERM_GAIN * (attend(with_positions(h_2d), with_positions(h_f)) + starts + ends.mT) + START_BIAS
+
+
+class LengthBias(HeadModule):
+    """How readily each label's answers run to so many words."""
+
+    def __init__(self, labels: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.empty(labels, len(DISTANCES) + 1))
+
+    def start_parameters(self) -> None:
+        init.zeros_(self.weight)
+
+    def forward(self, words: int) -> Tensor:
+        return LENGTH_GAIN * self.weight[:, distance_steps(words, self.weight.device).abs()]
 
 
 class QueryCondition(nn.Module):
@@ -125,7 +162,9 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
         self.condition = QueryCondition(self.hidden_size) if config.one_pass else None
         self.start_pointer = Pointer(self.hidden_size, vectors)
         self.end_pointer = Pointer(self.hidden_size, vectors)
-        self.span_encoder = TwoDimensionalProbabilityEncoder(self.hidden_size, vectors)
+        sums = config.span_terms == "sum"
+        self.span_encoder = (SummingEncoder if sums else TwoDimensionalProbabilityEncoder)(self.hidden_size, vectors)
+        self.lengths = LengthBias(len(config.entity_labels)) if sums else None
         self.post_init()
 
     @classmethod
@@ -154,12 +193,25 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
         spans = self.span_encoder(reading).take_along_dim(firsts[..., None], -2).take_along_dim(lasts[:, None], -1)
 
         may_start, may_end = starts > self.config.pointer_threshold, ends > self.config.pointer_threshold
-        loss = None if labels is None else self._loss(start_terms, end_terms, spans, may_start, may_end, real, labels)
         mask = span_mask(may_start, may_end, real)
         if self.config.max_span_pieces is not None:  # Eq. 21
             mask &= lasts[:, None] - firsts[..., None] <= self.config.max_span_pieces
-        mask &= ~outbid(spans * mask)
-        return MRCI2DPOutput(loss, spans.logit(_EPSILON).masked_fill(~mask, MASKED), starts, ends, spans)
+        if self.lengths is None:
+            logits = spans.logit(EPSILON)
+            mask &= ~outbid(spans * mask)
+        else:
+            logits = spans + self.lengths(real.shape[1])
+            spans = logits.sigmoid()
+
+        loss = None
+        if labels is not None:
+            pointers, pairs = (
+                mean_losses(start_terms, end_terms, spans, may_start, may_end, real, labels)
+                if self.lengths is None
+                else summed_losses(start_terms, end_terms, logits, real, labels)
+            )
+            loss = torch.lerp(pointers, pairs, self.config.span_loss_weight)  # Eq. 19
+        return MRCI2DPOutput(loss, logits.masked_fill(~mask, MASKED), starts, ends, spans)
 
     def _read(self, tokens: Tensor, word_index: Tensor, query_index: Tensor) -> tuple[Reading, Tensor]:
         """Cut the text's tokens out of each row, and return them with the word of each: (window, token)."""
@@ -173,48 +225,14 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
             return self.condition(states, pool(tokens, query_index, count, "mean")), word_index
         return Reading(states.unflatten(0, (-1, count)), tokens[:, :1].unflatten(0, (-1, count))), word_index[::count]
 
-    def _loss(
-        self,
-        start_terms: Tensor,
-        end_terms: Tensor,
-        spans: Tensor,
-        may_start: Tensor,
-        may_end: Tensor,
-        real: Tensor,
-        gold: Tensor,
-    ) -> Tensor:
-        """Eq. 19, with two repairs.
-
-        Gold starts and ends always pass the mask, or spans would get no signal until the pointers work.
-        Each of a pointer's two terms has its own cross-entropy. Under that of their mean, the weaker term of a
-        rare label gets no gradient, so the mean never passes one half and the label is never found.
-        """
-        gold_starts, gold_ends = gold.any(-1), gold.any(-2)
-        words = real[:, None].expand_as(gold_starts)
-        terms = [*((term, gold_starts) for term in start_terms), *((term, gold_ends) for term in end_terms)]
-        pointers = sum(masked_cross_entropy(term, marked, words) for term, marked in terms) / 2
-        pairs = masked_cross_entropy(spans, gold, span_mask(may_start | gold_starts, may_end | gold_ends, real))
-        return (1 - self.config.span_loss_weight) / 2 * pointers + self.config.span_loss_weight * pairs
-
-
-def span_mask(may_start: Tensor, may_end: Tensor, real: Tensor) -> Tensor:
-    """The pointer mask (Eq. 16-18) and the triangle mask."""
-    return (may_start[..., None] & (may_end & real[:, None])[..., None, :]).triu()
-
 
 def outbid(spans: Tensor) -> Tensor:
     """Find the spans that only join one answer's start to another's end.
 
-    Three of the 2DP encoder's four terms see just a start or an end, so such a span can score up to three quarters.
+    Three of the four terms in the mean see just a start or an end, so such a span can score up to three quarters.
     It is known by having a better span both in its row and in its column.
     """
     return (spans <= 0.75) & (spans < spans.amax(-1, keepdim=True)) & (spans < spans.amax(-2, keepdim=True))
-
-
-def masked_cross_entropy(probabilities: Tensor, gold: Tensor, mask: Tensor) -> Tensor:
-    """Eq. 20 over each window's cells that pass the mask, averaged over the windows."""
-    losses = -(torch.where(gold, probabilities, 1 - probabilities) + _EPSILON).log() * mask
-    return (losses.flatten(1).sum(1) / mask.flatten(1).sum(1).clamp(min=1)).mean()
 
 
 MRCI2DPForEntityExtraction.register_for_auto_class("AutoModel")

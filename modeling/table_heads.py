@@ -41,15 +41,12 @@ class PairFeatures(HeadModule):
         rows, columns, cues = self.words(states).chunk(3, dim=-1)
         queries, keys = (split_heads(factor, PRODUCTS) for factor in self.factors(states).chunk(2, dim=-1))
         features = self.products((queries @ keys.mT * PRODUCT_SIZE**-0.5).permute(0, 2, 3, 1).contiguous())
-        for term in (rows[:, :, None], columns[:, None], self._distances(states.shape[1]), between(cues)):
+        distances = functional.embedding(
+            distance_steps(states.shape[1], states.device) + len(DISTANCES), self.distances
+        )
+        for term in (rows[:, :, None], columns[:, None], distances, between(cues)):
             features += term.to(features.dtype)
         return functional.gelu(self.mix(functional.gelu(features)))
-
-    def _distances(self, words: int) -> Tensor:
-        places = torch.arange(words, device=self.distances.device)
-        offsets = places - places[:, None]
-        steps = torch.bucketize(offsets.abs(), places.new_tensor(DISTANCES))
-        return functional.embedding(steps * offsets.sign() + len(DISTANCES), self.distances)
 
 
 class LabelScores(HeadModule):
@@ -117,7 +114,7 @@ class PairScores(HeadModule):
         with torch.autocast(states.device.type, enabled=False):
             queries, keys = split_heads(queries, len(self.bias)), split_heads(keys, len(self.bias))
             if self.rotary:
-                queries, keys = _rotate(queries), _rotate(keys)
+                queries, keys = rotate(queries), rotate(keys)
             return queries @ keys.mT * queries.shape[-1] ** -0.5 + self.bias
 
 
@@ -161,6 +158,13 @@ def sparse_loss(logits: Tensor, labels: Tensor) -> Tensor:
     return (functional.softplus(empty) + functional.softplus(marked)).sum()
 
 
+def distance_steps(words: int, device: torch.device) -> Tensor:
+    """(word, word): which of `DISTANCES` lies between two words, negative where the column's comes first."""
+    places = torch.arange(words, device=device)
+    offsets = places - places[:, None]
+    return torch.bucketize(offsets.abs(), places.new_tensor(DISTANCES)) * offsets.sign()
+
+
 def between(cues: Tensor) -> Tensor:
     """Whether each feature fires between two words: like max pooling, but from running sums, and so quick."""
     sums = (2 * cues.float() - 3).sigmoid().cumsum(1)
@@ -190,7 +194,7 @@ def _pairs(mask: Tensor) -> Tensor:
     return mask[:, None, :, None] & mask[:, None, None, :]
 
 
-def _rotate(vectors: Tensor) -> Tensor:
+def rotate(vectors: Tensor) -> Tensor:
     """Turn each pair of features by the word's position, so that products depend on the distance between words."""
     words, size = vectors.shape[-2:]
     speeds = 10_000 ** (-torch.arange(0, size, 2, device=vectors.device) / size)

@@ -2,6 +2,7 @@
 architecture: mrc
 model_name_or_path: microsoft/deberta-base
 one_pass: false
+span_terms: mean
 window_words: 64
 num_train_epochs: 10
 per_device_train_batch_size: 4

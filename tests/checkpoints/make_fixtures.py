@@ -18,6 +18,7 @@ VARIANTS = {
     "wordpair-channels": {"table": "channels", "depth": 1},
     "wordpair-single": {"table": "single", "depth": 1},
     "mrc": {"architecture": "mrc"},
+    "mrc-mean": {"architecture": "mrc", "span_terms": "mean"},
     "mrc-per-query": {"architecture": "mrc", "one_pass": False},
 }
 TEXTS = [

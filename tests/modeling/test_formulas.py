@@ -1,6 +1,6 @@
 """Each module against its paper's formula, worked on small numbers with the standard library."""
 
-from math import erf, exp, log, sqrt
+from math import cos, erf, exp, log, sin, sqrt
 
 import pytest
 import torch
@@ -8,9 +8,9 @@ from pytest import approx
 from tiny import RECORDS
 
 from hf_wordpair import WordPairConfig, build
+from hf_wordpair.modeling import losses_mrc, table_heads
 from hf_wordpair.modeling import modeling_mrc as mrc
 from hf_wordpair.modeling import modeling_wordpair as wordpair
-from hf_wordpair.modeling import table_heads
 from hf_wordpair.modeling.modeling_extraction import pool
 from hf_wordpair.modeling.tables import MASKED, Findings, Link, Span
 
@@ -49,9 +49,10 @@ def test_the_pointer_is_the_mean_of_interaction_and_compression():
     assert pointer(READING).mean(0).flatten().tolist() == approx(expected, rel=1e-5)
 
 
-def test_the_2dp_encoder_is_the_mean_of_four_matrices():
+def span_encoder(kind):
+    """The encoder, and its vectors as worked by hand."""
     encoder = set_weights(
-        mrc.TwoDimensionalProbabilityEncoder(2, 1),
+        kind(2, 1),
         gate_weight=torch.eye(2),
         plane_weight=-0.5 * torch.eye(2),
         rows_weight=[[1.0], [2.0]],
@@ -61,16 +62,36 @@ def test_the_2dp_encoder_is_the_mean_of_four_matrices():
     h_g, h_2d = [gelu(h) for h in H], [gelu(h, -0.5) for h in H]
     gate = [[1 / (1 + exp(-x)) for x in h] for h in h_g]
     h_f = [[g * x + (1 - g) * y for g, x, y in zip(*each, strict=True)] for each in zip(gate, H, h_2d, strict=True)]
-    m_h = [talu((dot(h_g[i], CLS) + dot(h_2d[i], CLS)) / sqrt(2)) for i in (0, 1)]
+    return encoder, h_g, h_2d, h_f, [(dot(h_g[i], CLS) + dot(h_2d[i], CLS)) / sqrt(2) for i in (0, 1)]
+
+
+def test_the_2dp_encoder_is_the_mean_of_four_matrices():
+    encoder, h_g, h_2d, h_f, m_h = span_encoder(mrc.TwoDimensionalProbabilityEncoder)
     expected = [
         talu(dot(h_2d[i], h_f[j]) / sqrt(2))
-        + (m_h[i] + m_h[j]) / 2
+        + (talu(m_h[i]) + talu(m_h[j])) / 2
         + talu(dot(h_g[i], (1, 2)) + 0.1)
         + talu(dot(h_g[j], (-1, 0.5)))
         for i in (0, 1)
         for j in (0, 1)
     ]
     assert (4 * encoder(READING)).flatten().tolist() == approx(expected, rel=1e-5)
+
+
+def test_the_summing_encoder_adds_the_same_terms_and_turns_the_pair_by_its_distance():
+    def turn(vector, angle):
+        return vector[0] * cos(angle) - vector[1] * sin(angle), vector[0] * sin(angle) + vector[1] * cos(angle)
+
+    encoder, h_g, h_2d, h_f, m_h = span_encoder(mrc.SummingEncoder)
+    expected = [
+        dot(h_2d[i], turn(h_f[j], j - i)) / sqrt(2)
+        + (m_h[i] + m_h[j]) / 2
+        + (dot(h_g[i], (1, 2)) + 0.1)
+        + dot(h_g[j], (-1, 0.5))
+        for i in (0, 1)
+        for j in (0, 1)
+    ]
+    assert encoder(READING).flatten().tolist() == approx([2 * total - 4 for total in expected], rel=1e-5)
 
 
 def test_in_one_pass_each_query_scales_and_shifts_the_text():
@@ -82,7 +103,7 @@ def test_in_one_pass_each_query_scales_and_shifts_the_text():
 
 def test_a_span_passes_only_between_pointers_in_order_and_in_real_words():
     may_start, may_end = torch.tensor([[[1, 0, 1, 1]]]).bool(), torch.tensor([[[0, 1, 1, 1]]]).bool()
-    mask = mrc.span_mask(may_start, may_end, torch.tensor([[1, 1, 1, 0]]).bool())
+    mask = losses_mrc.span_mask(may_start, may_end, torch.tensor([[1, 1, 1, 0]]).bool())
     assert mask[0, 0].nonzero().tolist() == [[0, 1], [0, 2], [2, 2]]
 
 
@@ -91,22 +112,26 @@ def test_a_weak_span_between_two_better_ones_is_dropped(joining, last, dropped):
     assert mrc.outbid(torch.tensor([[0.9, joining], [0.0, last]]))[0, 1] == dropped
 
 
-def test_spans_lie_on_words_and_are_limited_in_tokens(encoder, monkeypatch):
-    model, tokenizer = build(encoder, RECORDS, "mrc", pointer_threshold=0.0, max_span_pieces=1)
-    monkeypatch.setattr(mrc, "outbid", lambda spans: spans < 0)
+def test_spans_lie_on_words_and_are_limited_in_tokens(encoder):
+    model, tokenizer = build(encoder, RECORDS, "mrc", max_span_pieces=1)
     logits = model(**tokenizer(["Zentrix is in"], return_tensors="pt")).logits  # Zen ##trix is in
     assert (logits[0, 0] > MASKED).nonzero().tolist() == [[0, 0], [1, 1], [1, 2], [2, 2]]
 
 
-def test_the_loss_has_three_parts_and_gold_always_passes_the_mask(encoder):
-    model, _ = build(encoder, RECORDS, "mrc")
-    starts, ends = torch.tensor([[[0.2, 0.6]]]), torch.tensor([[[0.1, 0.7]]])
-    spans, gold = torch.tensor([[[[0.9, 0.4], [0.8, 0.3]]]]), torch.tensor([[[[0, 1], [0, 0]]]]).bool()
-    start_terms, end_terms = torch.stack([starts, starts]), torch.stack([ends + 0.05, ends - 0.05])
-    loss = model._loss(start_terms, end_terms, spans, starts > 0.5, ends > 0.5, torch.ones(1, 2).bool(), gold)
-    start, span = -(log(0.2) + log(0.4)) / 2, -(log(0.4) + log(0.7)) / 2
-    end = -(log(0.85) + log(0.75) + log(0.95) + log(0.65)) / 4
-    assert loss.item() == approx(0.45 * (start + end) + 0.1 * span, rel=1e-4)
+STARTS, ENDS = torch.tensor([[[0.2, 0.6]]]), torch.tensor([[[0.1, 0.7]]])
+POINTER_TERMS = torch.stack([STARTS, STARTS]), torch.stack([ENDS + 0.05, ENDS - 0.05])
+POINTER_LOSS = -(2 * log(0.2) + 2 * log(0.4) + log(0.85) + log(0.75) + log(0.95) + log(0.65)) / 4
+SPANS, GOLD = torch.tensor([[[[0.9, 0.4], [0.8, 0.3]]]]), torch.tensor([[[[0, 1], [0, 0]]]]).bool()
+
+
+def test_the_papers_losses_are_means_and_gold_always_passes_the_mask():
+    losses = losses_mrc.mean_losses(*POINTER_TERMS, SPANS, STARTS > 0.5, ENDS > 0.5, torch.ones(1, 2).bool(), GOLD)
+    assert losses == approx((POINTER_LOSS / 2, -(log(0.4) + log(0.7)) / 2), rel=1e-4)
+
+
+def test_the_summed_losses_train_every_span_that_ends_after_its_start():
+    losses = losses_mrc.summed_losses(*POINTER_TERMS, SPANS, torch.ones(1, 2).bool(), GOLD)
+    assert losses == approx((POINTER_LOSS, log(1 + exp(0.9) + exp(0.3)) + log(1 + exp(-0.4))), rel=1e-4)
 
 
 def test_tokens_are_max_pooled_into_words():

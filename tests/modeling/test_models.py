@@ -8,7 +8,11 @@ from hf_wordpair.training.examples import Windows
 
 VARIANTS = [
     *({}, {"depth": 1}, {"table": "channels"}, {"table": "single"}),
-    *({"architecture": "mrc"}, {"architecture": "mrc", "one_pass": False}),
+    *(
+        {"architecture": "mrc"},
+        {"architecture": "mrc", "one_pass": False},
+        {"architecture": "mrc", "span_terms": "mean"},
+    ),
 ]
 LONG = "Mara Voss runs Zentrix and " * 12 + "Quill"
 

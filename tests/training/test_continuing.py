@@ -35,3 +35,8 @@ def test_training_on_new_labels_keeps_the_old_ones(either_checkpoint, tmp_path):
 def test_a_trained_models_shape_cannot_change(checkpoint, change):
     with pytest.raises(ValueError, match="cannot change"):
         hf_wordpair.build(checkpoint, NEW_DATA, **change)
+
+
+def test_a_trained_models_span_terms_cannot_change(mrc_checkpoint):
+    with pytest.raises(ValueError, match="cannot change"):
+        hf_wordpair.build(mrc_checkpoint, NEW_DATA, span_terms="mean")

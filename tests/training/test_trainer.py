@@ -32,14 +32,14 @@ def test_hard_cases_are_learned_and_returned(encoder, tmp_path):
     assert learned(make_trainer(encoder, tmp_path, records), records) == list(map(found, records))
 
 
-@pytest.mark.parametrize("one_pass", [True, False])
-def test_mrc_learns_entities_nested_within_and_across_labels(encoder, tmp_path, one_pass, caplog):
+@pytest.mark.parametrize("variant", [{}, {"one_pass": False, "span_terms": "mean"}], ids=["default", "paper"])
+def test_mrc_learns_entities_nested_within_and_across_labels(encoder, tmp_path, variant, caplog):
     records = [
         record("The [[Oslo|Org] Trust|Org] grew."),
         record("[Halden [Works|Org]|Org] hired [Tomas|Person].", (2, "works_for", 0)),
         record("[[Lima|Place] Labs|Org] is in [Oslo|Place]."),
     ]
-    settings = {"architecture": "mrc", "one_pass": one_pass, "dropout": 0.0}
+    settings = {"architecture": "mrc", "dropout": 0.0, **variant}
     trainer = make_trainer(encoder, tmp_path, records, arguments={"max_steps": 800}, **settings)
     assert learned(trainer, records) == [(found(each)[0], []) for each in records]
     assert "learns the entities only" in caplog.text

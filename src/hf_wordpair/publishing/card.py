@@ -20,7 +20,7 @@ _MODELS = {"wordpair": "word-pair", "mrc_i2dp": "MRC-I2DP"}
 _MODEL_SETTINGS = (
     *("threshold", "entity_threshold", "relation_threshold"),
     *("dropout", "table", "depth", "num_heads", "biaffine_size", "table_size"),
-    *("one_pass", "pointer_threshold", "span_loss_weight", "max_span_pieces"),
+    *("one_pass", "span_terms", "pointer_threshold", "span_loss_weight", "max_span_pieces"),
 )
 _METRICS = {
     "entities": "Entities, exact span and label",

@@ -24,7 +24,7 @@ from .schema import learn_schema, learn_window_shape
 logger = logging.getLogger(__name__)
 
 # The trained weights of a checkpoint fit only its own values of these.
-_STRUCTURE = ("table", "depth", "num_heads", "biaffine_size", "table_size", "one_pass")
+_STRUCTURE = ("table", "depth", "num_heads", "biaffine_size", "table_size", "one_pass", "span_terms")
 
 
 def build(

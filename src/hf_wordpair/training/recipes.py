@@ -52,8 +52,11 @@ class ModelArguments:
     biaffine_size: int | None = option(None, "wordpair: the size that those heads share out (300).")
     table_size: int | None = option(None, "wordpair: the size of a pair's features (128), or of keys (64).")
     one_pass: bool | None = option(None, "mrc: read all queries in one pass.")
-    pointer_threshold: float | None = option(None, "mrc: what a start or an end must exceed (0.5).")
-    span_loss_weight: float | None = option(None, "mrc: the share of the loss that comes from spans (0.1).")
+    span_terms: Literal["sum", "mean"] = option(None, "mrc: sum, or mean for the paper's span scores.")
+    pointer_threshold: float | None = option(None, "mrc: what a start or an end must exceed (0; with mean, 0.5).")
+    span_loss_weight: float | None = option(
+        None, "mrc: the share of the loss that comes from spans (0.7; with mean, 0.1)."
+    )
     max_span_pieces: int | None = option(None, "mrc: how many tokens after its start a span may end.")
 
     def given(self) -> dict[str, Any]:
