@@ -50,14 +50,14 @@ class ConcatenatingPointer(nn.Module):
         self.compression = mrc.Compression(2 * hidden_size, labels, mrc.POINTER_START_BIAS)
         self.compression.start_parameters()
 
-    def forward(self, reading: mrc.Reading) -> Tensor:
-        both = torch.cat(torch.broadcast_tensors(reading.states, reading.summary), dim=-1)
+    def forward(self, queried: mrc.QueriedText) -> Tensor:
+        both = torch.cat(torch.broadcast_tensors(queried.states, queried.summary), dim=-1)
         return mrc.talu(self.compression(both)).squeeze(-1).expand(2, -1, -1, -1)
 
 
 class EncoderWithoutInteraction(mrc.TwoDimensionalProbabilityEncoder):
-    def forward(self, reading: mrc.Reading) -> Tensor:
-        h_g, h_2d = reading.project(self.gate), reading.project(self.plane)
+    def forward(self, queried: mrc.QueriedText) -> Tensor:
+        h_g, h_2d = queried.project(self.gate), queried.project(self.plane)
         return sum(map(mrc.talu, (mrc.attend(h_2d, h_2d), self.rows(h_g), self.columns(h_g).mT))) / 3
 
 
@@ -72,8 +72,8 @@ def no_2d_encoding(model: Any) -> None:
     """MRC-I2DP: the pointers alone, with each start matched to the nearest end."""
 
     def match(_: nn.Module, args: tuple, inputs: dict[str, Tensor], output: mrc.MRCI2DPOutput) -> mrc.MRCI2DPOutput:
-        real = mrc.word_mask(inputs["word_index"])[:: len(inputs["word_index"]) // len(output.logits), None]
-        starts, ends = output.start_probabilities, output.end_probabilities * real
+        is_word = mrc.word_mask(inputs["word_index"])[:: len(inputs["word_index"]) // len(output.logits), None]
+        starts, ends = output.start_probabilities, output.end_probabilities * is_word
         spans = torch.minimum(starts[..., None], ends[..., None, :]).triu()
         passed = spans > model.config.pointer_threshold
         output.logits = spans.logit(1e-6).masked_fill(~passed | (passed.cumsum(-1) > 1), mrc.MASKED)

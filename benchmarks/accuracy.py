@@ -21,9 +21,9 @@ from corpora import CORPORA
 from measuring import RESULTS, describe_machine, save
 
 from hf_wordpair import ExtractionArguments, ExtractionTrainer
+from hf_wordpair.checkpoints.loading import load_model
 from hf_wordpair.cli import run
 from hf_wordpair.formats import read_records, write_records
-from hf_wordpair.loading import load_model
 from hf_wordpair.training.recipes import parse_recipe
 from hf_wordpair.training.run import finish, make_trainer, start
 

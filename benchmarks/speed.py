@@ -17,7 +17,7 @@ from measuring import REPEATS, Row, best_time, f1, save_rows
 from transformers import pipeline
 
 import hf_wordpair
-from hf_wordpair.loading import quiet_transformers
+from hf_wordpair.checkpoints.loading import quiet_transformers
 from hf_wordpair.modeling.records import Record
 
 HERE = Path(__file__).parent

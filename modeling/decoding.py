@@ -90,8 +90,8 @@ class Decoder:
             return [[] for _ in spans]
         padded = torch.tensor([[*each] + [(0, 0, -1, 1.0)] * (most - len(each)) for each in spans], device=device)
         words, labels, sureness = padded[..., :2].long(), padded[..., 2].long(), padded[..., 3]
-        real = labels >= 0
-        pairs = real[:, :, None] & real[:, None, :] & ~torch.eye(most, dtype=torch.bool, device=device)
+        is_span = labels >= 0
+        pairs = is_span[:, :, None] & is_span[:, None, :] & ~torch.eye(most, dtype=torch.bool, device=device)
         window, head, tail = pairs.nonzero(as_tuple=True)
 
         slope, offset, power = self.link_calibration

@@ -22,7 +22,7 @@ class WindowIndex:
     def holding(self, start: int, end: int) -> range:
         return range(bisect_left(self.ends, end), bisect_right(self.starts, start))
 
-    def judge(self, start: int, end: int) -> int:
+    def most_central(self, start: int, end: int) -> int:
         """Return the window with the most context on both sides: its answer for this stretch is the one kept."""
         return max(self.holding(start, end), key=lambda at: min(start - self.starts[at], self.ends[at] - end))
 
@@ -71,8 +71,10 @@ def merge_entities(
         [Span(words[first][0], words[last][1] - 1, label, score) for first, last, label, score in spans]
         for words, (spans, _) in zip(windows, findings, strict=True)
     ]
-    judged = [span for at, spans in enumerate(found) for span in spans if index.judge(span.first, span.last + 1) == at]
-    kept = [span for group in _touching(judged) for span in (decoder.drop_overlaps(group) if group[1:] else group)]
+    central = [
+        span for at, spans in enumerate(found) for span in spans if index.most_central(span.first, span.last + 1) == at
+    ]
+    kept = [span for group in _touching(central) for span in (decoder.drop_overlaps(group) if group[1:] else group)]
     entities: list[Entity] = [
         {
             "start": first,
@@ -101,7 +103,7 @@ def merge_relations(
             head, tail = numbers[at][link.head], numbers[at][link.tail]
             ends = spans[link.head], spans[link.tail]
             start, end = words[min(span.first for span in ends)][0], words[max(span.last for span in ends)][1]
-            if head is not None and tail is not None and index.judge(start, end) == at:
+            if head is not None and tail is not None and index.most_central(start, end) == at:
                 scores[head, tail, link.label] = link.score
     return [
         {"head": head, "tail": tail, "label": config.relation_labels[label], "score": round(score, SCORE_DIGITS)}

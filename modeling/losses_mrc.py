@@ -15,39 +15,39 @@ def mean_losses(
     spans: Tensor,
     may_start: Tensor,
     may_end: Tensor,
-    real: Tensor,
+    is_word: Tensor,
     gold: Tensor,
 ) -> tuple[Tensor, Tensor]:
     """The paper's losses for pointers and for spans: means over each window's cells (Eq. 20).
 
     Gold starts and ends always pass the mask, or spans would get no signal until the pointers work.
     """
-    pointers = pointer_losses(start_terms, end_terms, real, gold) / (gold.shape[1] * real.sum(1)).clamp(min=1)
-    mask = span_mask(may_start | gold.any(-1), may_end | gold.any(-2), real)
+    pointers = pointer_losses(start_terms, end_terms, is_word, gold) / (gold.shape[1] * is_word.sum(1)).clamp(min=1)
+    mask = span_mask(may_start | gold.any(-1), may_end | gold.any(-2), is_word)
     return pointers.mean(), (cross_entropy(spans, gold, mask) / mask.flatten(1).sum(1).clamp(min=1)).mean()
 
 
 def summed_losses(
-    start_terms: Tensor, end_terms: Tensor, logits: Tensor, real: Tensor, gold: Tensor
+    start_terms: Tensor, end_terms: Tensor, logits: Tensor, is_word: Tensor, gold: Tensor
 ) -> tuple[Tensor, Tensor]:
     """Sums over each window, in which few answers are not drowned by many empty cells. Every span is trained."""
-    words = real[:, None]
-    pairs = sparse_loss(logits.masked_fill(~span_mask(words, words, real), MASKED), gold) / len(gold)
-    return pointer_losses(start_terms, end_terms, real, gold).mean(), pairs
+    words = is_word[:, None]
+    pairs = sparse_loss(logits.masked_fill(~span_mask(words, words, is_word), MASKED), gold) / len(gold)
+    return pointer_losses(start_terms, end_terms, is_word, gold).mean(), pairs
 
 
-def pointer_losses(start_terms: Tensor, end_terms: Tensor, real: Tensor, gold: Tensor) -> Tensor:
+def pointer_losses(start_terms: Tensor, end_terms: Tensor, is_word: Tensor, gold: Tensor) -> Tensor:
     """Each of a pointer's two terms has its own cross-entropy.
 
     Under that of their mean, the weaker term of a rare label gets no gradient, and the label is never found.
     """
     terms = [*((term, gold.any(-1)) for term in start_terms), *((term, gold.any(-2)) for term in end_terms)]
-    return torch.stack([cross_entropy(term, marked, real[:, None]) for term, marked in terms]).mean(0)
+    return torch.stack([cross_entropy(term, marked, is_word[:, None]) for term, marked in terms]).mean(0)
 
 
-def span_mask(may_start: Tensor, may_end: Tensor, real: Tensor) -> Tensor:
+def span_mask(may_start: Tensor, may_end: Tensor, is_word: Tensor) -> Tensor:
     """The pointer mask (Eq. 16-18) and the triangle mask."""
-    return (may_start[..., None] & (may_end & real[:, None])[..., None, :]).triu()
+    return (may_start[..., None] & (may_end & is_word[:, None])[..., None, :]).triu()
 
 
 def cross_entropy(probabilities: Tensor, gold: Tensor, mask: Tensor) -> Tensor:

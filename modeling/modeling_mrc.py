@@ -31,7 +31,7 @@ class MRCI2DPOutput(ExtractionOutput):
     span_probabilities: Tensor | None = None
 
 
-class Reading(NamedTuple):
+class QueriedText(NamedTuple):
     """The text as read for each query. The label axis of `states` has size 1 where all queries shared a pass."""
 
     states: Tensor  # h: (window, label, token, hidden)
@@ -88,9 +88,9 @@ class Pointer(nn.Module):
         self.linear = nn.Linear(hidden_size, hidden_size)
         self.compression = Compression(hidden_size, vectors, POINTER_START_BIAS)
 
-    def forward(self, reading: Reading) -> Tensor:
-        interaction = attend(reading.project(self.linear), reading.summary)
-        return torch.stack([talu(interaction), talu(self.compression(reading.states))]).squeeze(-1)
+    def forward(self, queried: QueriedText) -> Tensor:
+        interaction = attend(queried.project(self.linear), queried.summary)
+        return torch.stack([talu(interaction), talu(self.compression(queried.states))]).squeeze(-1)
 
 
 class TwoDimensionalProbabilityEncoder(nn.Module):
@@ -103,22 +103,22 @@ class TwoDimensionalProbabilityEncoder(nn.Module):
         self.rows = Compression(hidden_size, vectors)
         self.columns = Compression(hidden_size, vectors)
 
-    def forward(self, reading: Reading) -> Tensor:
-        h_g, h_2d, h_f, m_h = self._parts(reading)
+    def forward(self, queried: QueriedText) -> Tensor:
+        h_g, h_2d, h_f, m_h = self._parts(queried)
         m_h = talu(m_h)
         return (talu(attend(h_2d, h_f)) + (m_h + m_h.mT) / 2 + talu(self.rows(h_g)) + talu(self.columns(h_g)).mT) / 4
 
-    def _parts(self, reading: Reading) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        h_g, h_2d = reading.project(self.gate), reading.project(self.plane)
-        h_f = torch.lerp(h_2d, reading.states.to(h_2d.dtype), h_g.sigmoid())
-        return h_g, h_2d, h_f, attend(h_g + h_2d, reading.summary)
+    def _parts(self, queried: QueriedText) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        h_g, h_2d = queried.project(self.gate), queried.project(self.plane)
+        h_f = torch.lerp(h_2d, queried.states.to(h_2d.dtype), h_g.sigmoid())
+        return h_g, h_2d, h_f, attend(h_g + h_2d, queried.summary)
 
 
 class SummingEncoder(TwoDimensionalProbabilityEncoder):
     """Adds the same four terms into a logit, so that the one which sees the pair can overrule the others."""
 
-    def forward(self, reading: Reading) -> Tensor:
-        h_g, h_2d, h_f, m_h = self._parts(reading)
+    def forward(self, queried: QueriedText) -> Tensor:
+        h_g, h_2d, h_f, m_h = self._parts(queried)
         starts, ends = (m_h.float() / 2 + edge(h_g) for edge in (self.rows, self.columns))
         return TERM_GAIN * (attend(with_positions(h_2d), with_positions(h_f)) + starts + ends.mT) + START_BIAS
 
@@ -145,9 +145,9 @@ class QueryCondition(nn.Module):
         self.scale = nn.Linear(hidden_size, hidden_size)
         self.shift = nn.Linear(hidden_size, hidden_size)
 
-    def forward(self, states: Tensor, queries: Tensor) -> Reading:
+    def forward(self, states: Tensor, queries: Tensor) -> QueriedText:
         queries = queries[:, :, None]
-        return Reading(states[:, None], queries, 1 + self.scale(queries), self.shift(queries))
+        return QueriedText(states[:, None], queries, 1 + self.scale(queries), self.shift(queries))
 
 
 class MRCI2DPForEntityExtraction(ExtractionModel):
@@ -181,39 +181,39 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
     ) -> MRCI2DPOutput:
         embeddings = self.get_input_embeddings()(input_ids)
         tokens = self.dropout(self.encoder(inputs_embeds=embeddings, attention_mask=attention_mask)[0])
-        reading, word_index = self._read(tokens, word_index, query_index)
+        queried, word_index = self._read(tokens, word_index, query_index)
 
         # The word-boundary mask: only a word's first token can start a span, and only its last can end one.
-        real = word_mask(word_index)
+        is_word = word_mask(word_index)
         places = torch.arange(word_index.shape[1], device=tokens.device).expand_as(word_index)[..., None]
-        firsts, lasts = (pool(places, word_index, real.shape[1], edge).mT for edge in ("amin", "amax"))
-        start_terms = self.start_pointer(reading).take_along_dim(firsts[None], -1)  # (2, window, label, word)
-        end_terms = self.end_pointer(reading).take_along_dim(lasts[None], -1)
+        firsts, lasts = (pool(places, word_index, is_word.shape[1], edge).mT for edge in ("amin", "amax"))
+        start_terms = self.start_pointer(queried).take_along_dim(firsts[None], -1)  # (2, window, label, word)
+        end_terms = self.end_pointer(queried).take_along_dim(lasts[None], -1)
         starts, ends = start_terms.mean(0), end_terms.mean(0)
-        spans = self.span_encoder(reading).take_along_dim(firsts[..., None], -2).take_along_dim(lasts[:, None], -1)
+        spans = self.span_encoder(queried).take_along_dim(firsts[..., None], -2).take_along_dim(lasts[:, None], -1)
 
         may_start, may_end = starts > self.config.pointer_threshold, ends > self.config.pointer_threshold
-        mask = span_mask(may_start, may_end, real)
+        mask = span_mask(may_start, may_end, is_word)
         if self.config.max_span_pieces is not None:  # Eq. 21
             mask &= lasts[:, None] - firsts[..., None] <= self.config.max_span_pieces
         if self.lengths is None:
             logits = spans.logit(EPSILON)
-            mask &= ~outbid(spans * mask)
+            mask &= ~spliced_spans(spans * mask)
         else:
-            logits = spans + self.lengths(real.shape[1])
+            logits = spans + self.lengths(is_word.shape[1])
             spans = logits.sigmoid()
 
         loss = None
         if labels is not None:
             pointers, pairs = (
-                mean_losses(start_terms, end_terms, spans, may_start, may_end, real, labels)
+                mean_losses(start_terms, end_terms, spans, may_start, may_end, is_word, labels)
                 if self.lengths is None
-                else summed_losses(start_terms, end_terms, logits, real, labels)
+                else summed_losses(start_terms, end_terms, logits, is_word, labels)
             )
             loss = torch.lerp(pointers, pairs, self.config.span_loss_weight)  # Eq. 19
         return MRCI2DPOutput(loss, logits.masked_fill(~mask, MASKED), starts, ends, spans)
 
-    def _read(self, tokens: Tensor, word_index: Tensor, query_index: Tensor) -> tuple[Reading, Tensor]:
+    def _read(self, tokens: Tensor, word_index: Tensor, query_index: Tensor) -> tuple[QueriedText, Tensor]:
         """Cut the text's tokens out of each row, and return them with the word of each: (window, token)."""
         count = len(self.config.entity_labels)
         is_text = word_index >= 0
@@ -223,10 +223,11 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
         word_index = word_index.gather(1, places)
         if self.condition is not None:
             return self.condition(states, pool(tokens, query_index, count, "mean")), word_index
-        return Reading(states.unflatten(0, (-1, count)), tokens[:, :1].unflatten(0, (-1, count))), word_index[::count]
+        summaries = tokens[:, :1].unflatten(0, (-1, count))
+        return QueriedText(states.unflatten(0, (-1, count)), summaries), word_index[::count]
 
 
-def outbid(spans: Tensor) -> Tensor:
+def spliced_spans(spans: Tensor) -> Tensor:
     """Find the spans that only join one answer's start to another's end.
 
     Three of the four terms in the mean see just a start or an end, so such a span can score up to three quarters.

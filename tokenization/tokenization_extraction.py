@@ -23,7 +23,7 @@ MAX_INPUT_TOKENS = 2048
 _SPECIAL_TOKENS = ("cls_token", "sep_token", "pad_token", "unk_token", "mask_token", "bos_token", "eos_token")
 _NAME_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{N}+")
 
-Row = dict[str, list[int]]
+EncoderInput = dict[str, list[int]]
 
 
 class ExtractionTokenizer(TokenizersBackend):
@@ -87,7 +87,7 @@ class ExtractionTokenizer(TokenizersBackend):
             )
         return tokenizer
 
-    def build_rows(self, pieces: Sequence[Sequence[int]]) -> list[Row]:
+    def build_rows(self, pieces: Sequence[Sequence[int]]) -> list[EncoderInput]:
         """Return the encoder's input or inputs for one window, given each word's token ids."""
         raise NotImplementedError
 
@@ -172,15 +172,15 @@ class ExtractionTokenizer(TokenizersBackend):
             encoding["offset_mapping"] = offsets[0] if unbatched else offsets
         return encoding
 
-    def _pad(self, encoded_inputs: Any, *args: Any, **kwargs: Any) -> Row:
+    def _pad(self, encoded_inputs: Any, *args: Any, **kwargs: Any) -> EncoderInput:
         padded = super()._pad(encoded_inputs, *args, **{**kwargs, "padding_side": "right"})
         return self._pad_row(padded, len(padded["input_ids"]))
 
-    def _pad_row(self, row: Row, length: int) -> Row:
+    def _pad_row(self, row: EncoderInput, length: int) -> EncoderInput:
         fill = {"input_ids": self._pad_id, "attention_mask": 0}
         return {name: values + [fill.get(name, -1)] * (length - len(values)) for name, values in row.items()}
 
-    def _frame(self, before: list[int], pieces: Sequence[Sequence[int]], after: list[int]) -> Row:
+    def _frame(self, before: list[int], pieces: Sequence[Sequence[int]], after: list[int]) -> EncoderInput:
         """Lay out `[CLS] before text [SEP] after`."""
         input_ids = [self._cls_id, *before, *(piece for word in pieces for piece in word), self._sep_id, *after]
         words = [index for index, word in enumerate(pieces) for _ in word]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .tokenization_extraction import ExtractionTokenizer, Row
+from .tokenization_extraction import EncoderInput, ExtractionTokenizer
 
 
 class MRCI2DPTokenizer(ExtractionTokenizer):
@@ -27,7 +27,7 @@ class MRCI2DPTokenizer(ExtractionTokenizer):
             for group in ([queries] if one_pass else [[query] for query in queries])
         ]
 
-    def build_rows(self, pieces: Sequence[Sequence[int]]) -> list[Row]:
+    def build_rows(self, pieces: Sequence[Sequence[int]]) -> list[EncoderInput]:
         rows = []
         for prefix, owners in self._prefixes:
             row = self._frame(prefix, pieces, [])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from .tokenization_extraction import ExtractionTokenizer, Row
+from .tokenization_extraction import EncoderInput, ExtractionTokenizer
 
 
 class WordPairTokenizer(ExtractionTokenizer):
@@ -22,7 +22,7 @@ class WordPairTokenizer(ExtractionTokenizer):
     def from_encoder(cls, encoder: Any, table: str = "shared", **kwargs: Any) -> Self:
         return super().from_encoder(encoder, table=table, **kwargs)
 
-    def build_rows(self, pieces: Sequence[Sequence[int]]) -> list[Row]:
+    def build_rows(self, pieces: Sequence[Sequence[int]]) -> list[EncoderInput]:
         markers = len(self.entity_labels) + len(self.relation_labels) if self.has_markers else 0
         return [self._frame([], pieces, [self._unknown_id] * markers)]
 

@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .checkpoints.loading import load as load
     from .formats import read_records as read_records
     from .formats import to_dataset as to_dataset
-    from .loading import load as load
     from .modeling.configuration_mrc import MRCI2DPConfig as MRCI2DPConfig
     from .modeling.configuration_wordpair import WordPairConfig as WordPairConfig
     from .modeling.modeling_mrc import MRCI2DPForEntityExtraction as MRCI2DPForEntityExtraction
@@ -37,7 +37,7 @@ _HOMES = {
     "WordPairForJointExtraction": "modeling.modeling_wordpair",
     "WordPairTokenizer": "tokenization.tokenization_wordpair",
     "build": "training.building",
-    "load": "loading",
+    "load": "checkpoints.loading",
     "read_records": "formats",
     "show": "views",
     "to_dataset": "formats",

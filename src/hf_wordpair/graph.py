@@ -14,9 +14,9 @@ from typing import Any
 import networkx as nx
 
 from hf_wordpair.formats import open_output
+from hf_wordpair.formats.characters import harmless, one_line
 from hf_wordpair.metrics.keys import EntityKey, RelationKey, entity_keys, relation_keys
 from hf_wordpair.modeling.records import Record
-from hf_wordpair.views.characters import harmless, one_line
 
 _TRIPLE = ("head", "relation", "tail")
 _OFFSETS = ("head_start", "head_end", "tail_start", "tail_end")

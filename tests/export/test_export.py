@@ -6,8 +6,8 @@ import pytest
 from tiny import RECORDS, found, save_encoder, train
 
 import hf_wordpair
+from hf_wordpair.checkpoints.onnx_encoder import OnnxEncoder
 from hf_wordpair.cli import main
-from hf_wordpair.export.runtime import OnnxEncoder
 
 exporting = pytest.importorskip("hf_wordpair.export.exporting", reason="needs the export extra")
 

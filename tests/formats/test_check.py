@@ -1,7 +1,7 @@
 import re
 
 from hf_wordpair.cli import main
-from hf_wordpair.inspection import summarize
+from hf_wordpair.data.inspection import summarize
 
 
 def labelled(text, *spans):

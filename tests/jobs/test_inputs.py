@@ -12,9 +12,9 @@ import pytest
 from pyarrow import parquet
 
 from hf_wordpair.formats import read_records
+from hf_wordpair.formats.documents.inputs import Inputs
+from hf_wordpair.formats.documents.rows import Reading, Row
 from hf_wordpair.jobs.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, cut_chunks
-from hf_wordpair.jobs.inputs import Inputs
-from hf_wordpair.jobs.rows import Reading, Row
 
 
 @pytest.fixture(autouse=True)

@@ -15,7 +15,7 @@ from hf_wordpair.modeling.modeling_extraction import pool
 from hf_wordpair.modeling.tables import MASKED, Findings, Link, Span
 
 H, CLS = [(0.5, -1.0), (2.0, 0.25)], (1.0, -0.5)
-READING = mrc.Reading(torch.tensor([[H]]), torch.tensor([[[CLS]]]))
+QUERIED = mrc.QueriedText(torch.tensor([[H]]), torch.tensor([[[CLS]]]))
 
 
 def talu(x):
@@ -46,7 +46,7 @@ def test_the_pointer_is_the_mean_of_interaction_and_compression():
         mrc.Pointer(2, 1), linear_weight=2 * torch.eye(2), compression_weight=[[0.3], [0.7]], compression_bias=-2
     )
     expected = [(talu(dot(gelu(h, 2), CLS) / sqrt(2)) + talu(dot(h, (0.3, 0.7)) - 2)) / 2 for h in H]
-    assert pointer(READING).mean(0).flatten().tolist() == approx(expected, rel=1e-5)
+    assert pointer(QUERIED).mean(0).flatten().tolist() == approx(expected, rel=1e-5)
 
 
 def span_encoder(kind):
@@ -75,7 +75,7 @@ def test_the_2dp_encoder_is_the_mean_of_four_matrices():
         for i in (0, 1)
         for j in (0, 1)
     ]
-    assert (4 * encoder(READING)).flatten().tolist() == approx(expected, rel=1e-5)
+    assert (4 * encoder(QUERIED)).flatten().tolist() == approx(expected, rel=1e-5)
 
 
 def test_the_summing_encoder_adds_the_same_terms_and_turns_the_pair_by_its_distance():
@@ -91,7 +91,7 @@ def test_the_summing_encoder_adds_the_same_terms_and_turns_the_pair_by_its_dista
         for i in (0, 1)
         for j in (0, 1)
     ]
-    assert encoder(READING).flatten().tolist() == approx([2 * total - 4 for total in expected], rel=1e-5)
+    assert encoder(QUERIED).flatten().tolist() == approx([2 * total - 4 for total in expected], rel=1e-5)
 
 
 def test_in_one_pass_each_query_scales_and_shifts_the_text():
@@ -109,7 +109,7 @@ def test_a_span_passes_only_between_pointers_in_order_and_in_real_words():
 
 @pytest.mark.parametrize(("joining", "last", "dropped"), [(0.7, 0.9, True), (0.8, 0.9, False), (0.7, 0.0, False)])
 def test_a_weak_span_between_two_better_ones_is_dropped(joining, last, dropped):
-    assert mrc.outbid(torch.tensor([[0.9, joining], [0.0, last]]))[0, 1] == dropped
+    assert mrc.spliced_spans(torch.tensor([[0.9, joining], [0.0, last]]))[0, 1] == dropped
 
 
 def test_spans_lie_on_words_and_are_limited_in_tokens(encoder):

@@ -4,7 +4,7 @@ from tiny import RECORDS, record
 from transformers import AutoModel
 
 from hf_wordpair import ExtractionPipeline, WordPairConfig, WordPairDataCollator, WordPairForJointExtraction, build
-from hf_wordpair.training.examples import Windows
+from hf_wordpair.training.examples import WindowDataset
 
 VARIANTS = [
     *({}, {"depth": 1}, {"table": "channels"}, {"table": "single"}),
@@ -24,7 +24,7 @@ def settings(request):
 
 def losses(model, tokenizer, *batches):
     for records in batches:
-        windows = Windows([*records, RECORDS[0]], tokenizer, model.config)
+        windows = WindowDataset([*records, RECORDS[0]], tokenizer, model.config)
         yield model(**WordPairDataCollator(tokenizer, model.config)([windows[n] for n in range(len(records))])).loss
 
 
@@ -40,7 +40,7 @@ def test_padding_changes_neither_loss_nor_gradient(encoder, settings):
 @pytest.mark.parametrize("data", [RECORDS, [record("[Oslo|Place]")]], ids=["relations", "entities only"])
 def test_a_one_word_batch_with_no_entity_has_a_finite_gradient_for_every_weight(encoder, settings, data):
     model, tokenizer = build(encoder, data, **settings)
-    windows = Windows([record("Rain"), *data], tokenizer, model.config)
+    windows = WindowDataset([record("Rain"), *data], tokenizer, model.config)
     model(**WordPairDataCollator(tokenizer, model.config)([windows[0]])).loss.backward()
     assert all(weight.grad.isfinite().all() for weight in model.parameters())
 

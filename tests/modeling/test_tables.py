@@ -6,7 +6,7 @@ import torch
 from tiny import found, record
 
 from hf_wordpair import WordPairConfig, read_records
-from hf_wordpair.ceiling import best_reachable
+from hf_wordpair.data.ceiling import best_reachable
 from hf_wordpair.metrics import score
 from hf_wordpair.modeling.decoding import Decoder
 from hf_wordpair.modeling.documents import merge_entities

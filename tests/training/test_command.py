@@ -119,7 +119,7 @@ def test_an_interrupted_final_save_leaves_the_model_that_was_there(flags, tmp_pa
     command = ["train", *flags, "--max_steps", "1", "--output_dir", str(tmp_path / "model"), "--overwrite"]
     assert main(command) == 0
     before = (tmp_path / "model" / "model.safetensors").read_bytes()
-    monkeypatch.setattr("hf_wordpair.training.saving.write_card_and_handler", fail)
+    monkeypatch.setattr("hf_wordpair.checkpoints.saving.write_card_and_handler", fail)
     assert main([*command, "--seed", "1"]) == 1
     assert (tmp_path / "model" / "model.safetensors").read_bytes() == before
     assert (tmp_path / "model" / "config.json").exists()

@@ -155,7 +155,7 @@ def test_each_epoch_shows_every_window_once_in_a_new_order():
 
 
 def test_the_schema_does_not_depend_on_the_hash_seed():
-    code = f"from hf_wordpair.training.schema import learn_schema; print(learn_schema({RECORDS!r}))"
+    code = f"from hf_wordpair.data.schema import learn_schema; print(learn_schema({RECORDS!r}))"
     runs = [
         subprocess.Popen(
             [sys.executable, "-c", code], env={**os.environ, "PYTHONHASHSEED": seed}, stdout=subprocess.PIPE

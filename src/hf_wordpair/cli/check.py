@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from hf_wordpair.data.inspection import describe, summarize
 from hf_wordpair.formats import Report, open_output, read_records, read_splits
 from hf_wordpair.formats.folders import split_named_by
 from hf_wordpair.formats.sources import dataset_with_splits
-from hf_wordpair.inspection import describe, summarize
 from hf_wordpair.modeling.records import Record
 
 from .reading import SOURCE_HELP, add_reading_arguments, reading_options

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from hf_wordpair.jobs.inputs import Inputs
-from hf_wordpair.jobs.rows import BadRow, Reading
+from hf_wordpair.formats.documents.inputs import Inputs
+from hf_wordpair.formats.documents.rows import BadRow, Reading
 
 # About 600 sentences: enough to judge by, and done within a minute or so.
 MAX_CHARACTERS = 80_000
@@ -28,8 +28,8 @@ def main(argv: list[str]) -> None:
         if (room := room - len(texts[-1])) <= 0:
             break
 
-    from hf_wordpair.export.runtime import require_extra
-    from hf_wordpair.loading import quiet_transformers
+    from hf_wordpair.checkpoints.loading import quiet_transformers
+    from hf_wordpair.checkpoints.onnx_encoder import require_extra
 
     require_extra("onnx", "onnxruntime", "onnxscript")
     from hf_wordpair.export.exporting import export

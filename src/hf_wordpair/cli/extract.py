@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from hf_wordpair.formats import FORMATS
+from hf_wordpair.formats.documents.inputs import PLAIN_FORMATS, STANDARD_INPUT, Inputs
+from hf_wordpair.formats.documents.rows import Reading
 from hf_wordpair.formats.files import write_json_lines
-from hf_wordpair.formats.offsets import OFFSET_UNITS
+from hf_wordpair.formats.labelled.offsets import OFFSET_UNITS
 from hf_wordpair.jobs import processes
 from hf_wordpair.jobs.chunks import CHUNK_ROWS, Chunk, Extract, Outcome, cut_chunks
-from hf_wordpair.jobs.inputs import PLAIN_FORMATS, STANDARD_INPUT, Inputs
 from hf_wordpair.jobs.journal import Journal, open_journal
-from hf_wordpair.jobs.progress import Progress
-from hf_wordpair.jobs.rows import Reading
+from hf_wordpair.jobs.progress import JobProgress
 from hf_wordpair.modeling.records import Record
 
 from .models import add_model_arguments, load_pipeline
@@ -47,7 +47,7 @@ def main(argv: list[str]) -> int:
         extract, settings = _load(args, identify=bool(journal) or processes.process_count() > 1)
         stack.enter_context(processes.joined(settings))
         visible = sys.stderr.isatty() and not on_screen and not typed
-        progress = stack.enter_context(closing(Progress(inputs.size() if visible else None, visible)))
+        progress = stack.enter_context(closing(JobProgress(inputs.size() if visible else None, visible)))
         if journal:
             chunks = journal.resume(settings, chunks, progress.advance, args.overwrite and not args.resume)
         resumed = progress.records
@@ -94,8 +94,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 
 def _load(args: argparse.Namespace, identify: bool) -> tuple[Extract, dict[str, Any]]:
     """Return the pipeline and the settings that decide its records."""
-    from hf_wordpair.hardware import use_every_core
-    from hf_wordpair.jobs.fingerprint import fingerprint
+    from hf_wordpair.checkpoints.fingerprint import fingerprint
+    from hf_wordpair.checkpoints.hardware import use_every_core
 
     use_every_core()
     args.device = processes.claim_device(args.device)

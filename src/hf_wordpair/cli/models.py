@@ -31,7 +31,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 def load_pipeline(args: argparse.Namespace) -> "ExtractionPipeline":
     """Return the model's pipeline, with the flags as its defaults."""
-    from hf_wordpair.loading import load_for_extraction, quiet_transformers
+    from hf_wordpair.checkpoints.loading import load_for_extraction, quiet_transformers
     from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
 
     quiet_transformers()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hf_wordpair.formats import FORMATS, open_output, read_records
-from hf_wordpair.formats.offsets import OFFSET_UNITS
+from hf_wordpair.formats.labelled.offsets import OFFSET_UNITS
 from hf_wordpair.modeling.records import Record
 
 __all__ = [

@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 import torch
 from huggingface_hub import snapshot_download
 
-from hf_wordpair.loading import load_model
+from hf_wordpair.checkpoints.contents import EXPORT_NAME, checkpoint_names
+from hf_wordpair.checkpoints.loading import load_model
+from hf_wordpair.checkpoints.onnx_encoder import OnnxEncoder, session_inputs
+from hf_wordpair.checkpoints.saving import refuse_to_overwrite, staged
 from hf_wordpair.metrics import score
 from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
 from hf_wordpair.modeling.precision import inference_copy
-from hf_wordpair.publishing.contents import EXPORT_NAME, checkpoint_names, files_to_publish
-from hf_wordpair.training.saving import refuse_to_overwrite, staged
+from hf_wordpair.publishing import files_to_publish
 
 from .quantizing import quantize
-from .runtime import OnnxEncoder, session_inputs
 from .tracing import trace
 
 logger = logging.getLogger(__name__)

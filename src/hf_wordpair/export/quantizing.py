@@ -17,7 +17,7 @@ import onnx
 from onnx import helper, numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
-from .runtime import open_session
+from hf_wordpair.checkpoints.onnx_encoder import open_session
 
 
 def quantize(original: onnx.ModelProto, example: dict[str, Any]) -> bytes:

@@ -1,10 +1,10 @@
 """Read labelled data as other tools write it, and write it for them."""
 
 from .arrow import to_dataset
+from .labelled.registry import FORMATS, WRITABLE_FORMATS
 from .output import open_output
 from .reading import read_records, read_splits
 from .report import Report
-from .table import FORMATS, WRITABLE_FORMATS
 from .writing import write_records
 
 __all__ = [

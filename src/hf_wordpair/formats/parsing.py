@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from .draft import Draft
 from .files import is_json, json_rows, read_text
+from .labelled.draft import Draft
+from .labelled.registry import FORMATS, ROW_FORMATS, TEXT_FORMATS
 from .report import Report, excerpt
-from .table import FORMATS, ROW_FORMATS, TEXT_FORMATS
 
 
 class UnknownFormatError(ValueError):

@@ -5,11 +5,11 @@ from typing import Any
 
 from hf_wordpair.modeling.records import Record
 
-from .offsets import OFFSET_UNITS
+from .labelled.offsets import OFFSET_UNITS
+from .labelled.registry import FORMATS
+from .labelled.validation import choose_answers, to_record
 from .report import Report
 from .sources import Source, parse_source, split_sources
-from .table import FORMATS
-from .validation import choose_answers, to_record
 
 
 class NothingLabelledError(ValueError):

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from . import arrow, folders
-from .draft import Draft
 from .files import JSON_SUFFIXES
+from .labelled.draft import Draft
 from .parsing import UnknownFormatError, parse_file, parse_rows
 from .report import Report, excerpt
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from hf_wordpair.modeling.records import Record
 
-from .brat import CONFIGURATION
 from .folders import sibling
+from .labelled.brat import CONFIGURATION
+from .labelled.registry import FILE_WRITERS, FOLDER_WRITERS, WRITABLE_FORMATS
 from .output import open_output, temporary_beside
 from .report import Report
-from .table import FILE_WRITERS, FOLDER_WRITERS, WRITABLE_FORMATS
 
 
 def write_records(

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from hf_wordpair.formats.documents.rows import BadRow, Fields, Row
 from hf_wordpair.modeling.records import Record
-
-from .rows import BadRow, Fields, Row
 
 # Enough texts to fill batches of like length, and few enough that a kill loses seconds.
 CHUNK_ROWS = 512

@@ -17,11 +17,11 @@ from typing import IO, Any, TextIO
 
 from filelock import FileLock, Timeout
 
+from hf_wordpair.formats.documents.rows import Row
 from hf_wordpair.formats.files import write_json_lines
 from hf_wordpair.formats.output import refuse_existing
 
 from .chunks import Chunk, Outcome
-from .rows import Row
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from .chunks import Chunk
 logger = logging.getLogger(__name__)
 
 
-class Progress:
+class JobProgress:
     """The bar counts the input's bytes, whose total is known without reading them."""
 
     def __init__(self, total_bytes: int | None, visible: bool) -> None:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from .formatting import format_scores
 from .scoring import Scores, score
-from .table import format_scores
 
 EVALUATE_MODULE = str(Path(__file__).resolve().parent / "wordpair_f1")
 

@@ -9,10 +9,10 @@ from typing import Any
 import jinja2
 import yaml
 
+from hf_wordpair.formats.characters import one_line
 from hf_wordpair.metrics import Scores
+from hf_wordpair.metrics.formatting import score_cells
 from hf_wordpair.metrics.scoring import RATES
-from hf_wordpair.metrics.table import score_cells
-from hf_wordpair.views.characters import one_line
 
 REQUIREMENTS = ("torch>=2.6", "transformers>=5.16.1,<6")
 

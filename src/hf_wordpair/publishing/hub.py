@@ -8,10 +8,11 @@ from pathlib import Path
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, HTTPError
 
-from hf_wordpair.views.characters import one_line
+from hf_wordpair.checkpoints.contents import CARD_NAME, OPTIONAL_NAMES
+from hf_wordpair.formats.characters import one_line
 
 from .card import name_repository
-from .contents import CARD_NAME, OPTIONAL_NAMES, files_to_publish
+from .files import files_to_publish
 
 logger = logging.getLogger(__name__)
 

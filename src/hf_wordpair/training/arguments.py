@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from transformers import TrainingArguments
 
-from hf_wordpair.hardware import has_accelerator
+from hf_wordpair.checkpoints.hardware import has_accelerator
 from hf_wordpair.modeling.precision import has_native_bfloat16
 
 # As a share of the run, so that small data sets, which train for many epochs, are not evaluated after each.

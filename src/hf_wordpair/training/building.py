@@ -10,16 +10,15 @@ from typing import Any
 import torch
 from transformers import AutoModel, AutoTokenizer, PretrainedConfig, PreTrainedModel
 
-from hf_wordpair.architectures import ARCHITECTURES, NAMES_BY_MODEL_TYPE
+from hf_wordpair.checkpoints.architectures import ARCHITECTURES, NAMES_BY_MODEL_TYPE
+from hf_wordpair.checkpoints.loading import load_model, read_config
+from hf_wordpair.data.schema import learn_schema, learn_window_shape
 from hf_wordpair.formats import Report, read_records
-from hf_wordpair.loading import load_model, read_config
 from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
 from hf_wordpair.modeling.modeling_extraction import ExtractionModel
 from hf_wordpair.modeling.records import Record
 from hf_wordpair.modeling.table_heads import LabelScores
 from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
-
-from .schema import learn_schema, learn_window_shape
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from datasets import Dataset, Features, List, Value
 
-from hf_wordpair.ceiling import read_back
+from hf_wordpair.data.ceiling import read_back
 from hf_wordpair.metrics.keys import entity_keys, relation_keys
 from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
 from hf_wordpair.modeling.documents import place_record
@@ -31,7 +31,7 @@ class Example(NamedTuple):
     gold: Findings
 
 
-class Windows(torch.utils.data.Dataset[Example]):
+class WindowDataset(torch.utils.data.Dataset[Example]):
     """The records' windows, held in a `datasets.Dataset`. A tuple of indices gives those windows joined."""
 
     def __init__(self, records: Sequence[Record], tokenizer: ExtractionTokenizer, config: ExtractionConfig) -> None:

@@ -11,7 +11,7 @@ logger = logging.getLogger(__name__)
 _SCORES = {"eval_entities_f1": "entity F1", "eval_relations_strict_f1": "strict relation F1"}
 
 
-class Progress(TrainerCallback):
+class TrainingProgress(TrainerCallback):
     """A bar in a terminal or a notebook, and a line for each loss report and each evaluation."""
 
     def __init__(self) -> None:

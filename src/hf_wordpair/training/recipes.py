@@ -16,15 +16,15 @@ from .arguments import ExtractionArguments, option
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
 
 
-def several(help: str) -> Any:
+def list_option(help: str) -> Any:
     return field(default_factory=list, metadata={"help": help})
 
 
 @dataclass
 class DataArguments:
-    train_file: list[str] = several(f"Labelled data: {SOURCE_HELP}.")
-    validation_file: list[str] = several("By default, a tenth of the training data is held out.")
-    test_file: list[str] = several("Scored once, with the finished model.")
+    train_file: list[str] = list_option(f"Labelled data: {SOURCE_HELP}.")
+    validation_file: list[str] = list_option("By default, a tenth of the training data is held out.")
+    test_file: list[str] = list_option("Scored once, with the finished model.")
     dataset_name: str | None = option(None, "A dataset with splits, on the Hub or in a folder.")
     dataset_config_name: str | None = option(None, "Which of the dataset's configurations.")
     overwrite: bool = option(False, "Replace what output_dir holds.")
@@ -40,7 +40,7 @@ class ModelArguments:
         default=None,
         metadata={"help": "Plain words for labels, as JSON; MRC-I2DP's queries.", "aliases": ["--queries"]},
     )
-    symmetric_relations: list[str] = several("Relation labels whose direction means nothing.")
+    symmetric_relations: list[str] = list_option("Relation labels whose direction means nothing.")
     window_words: int | None = option(None, "The most words read at once; by default 64 to 128, as the data has.")
     threshold: float | None = option(
         None, "The score that an answer must exceed; by default, fitted on validation data."

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from transformers import set_seed
 
+from hf_wordpair.checkpoints.hardware import use_every_core
+from hf_wordpair.checkpoints.loading import quiet_transformers
+from hf_wordpair.checkpoints.saving import begin_run, end_run, last_checkpoint, refuse_to_overwrite
+from hf_wordpair.data.inspection import summarize
 from hf_wordpair.formats import read_records, read_splits
-from hf_wordpair.hardware import use_every_core
-from hf_wordpair.inspection import summarize
-from hf_wordpair.loading import quiet_transformers
 from hf_wordpair.metrics import format_scores
 from hf_wordpair.modeling.configuration_extraction import FORMAT_VERSION
 from hf_wordpair.modeling.records import Record
 
 from .building import build
 from .recipes import Recipe
-from .saving import begin_run, end_run, last_checkpoint, refuse_to_overwrite
 from .trainer import ExtractionTrainer
 
 logger = logging.getLogger(__name__)

@@ -11,8 +11,9 @@ from torch.utils.data import DataLoader
 from transformers import EarlyStoppingCallback, PrinterCallback, ProgressCallback, Trainer, TrainingArguments
 
 from hf_wordpair import publishing
+from hf_wordpair.checkpoints.hardware import keep_freed_memory
+from hf_wordpair.checkpoints.saving import last_checkpoint, save_finished
 from hf_wordpair.formats import read_records
-from hf_wordpair.hardware import keep_freed_memory
 from hf_wordpair.metrics import Scores, score
 from hf_wordpair.metrics.scoring import RATES
 from hf_wordpair.modeling.decoding import TooManyCandidatesError
@@ -26,10 +27,9 @@ from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
 from .arguments import ExtractionArguments, default_epochs, default_learning_rate
 from .calibration import calibrate
 from .collators import ExtractionDataCollator
-from .examples import EpochSampler, Windows
-from .progress import Progress
+from .examples import EpochSampler, WindowDataset
+from .progress import TrainingProgress
 from .rehearsal import rehearse
-from .saving import last_checkpoint, save_finished
 
 logger = logging.getLogger(__name__)
 
@@ -82,7 +82,7 @@ class ExtractionTrainer(Trainer):
         self.trained_labels = used if train else None
         self.summary: dict[str, Any] = {"scores": {}}
         if train:
-            self.windows = Windows(rehearse(train, used, self._pipeline()), processing_class, model.config)
+            self.windows = WindowDataset(rehearse(train, used, self._pipeline()), processing_class, model.config)
             self.train_dataset = self.windows
             if args.num_train_epochs < 0:
                 args.num_train_epochs = default_epochs(len(self.windows))
@@ -94,7 +94,7 @@ class ExtractionTrainer(Trainer):
 
         for stock in (PrinterCallback, ProgressCallback):
             self.remove_callback(stock)
-        self.add_callback(Progress)
+        self.add_callback(TrainingProgress)
         if patience := getattr(args, "early_stopping_patience", None):
             self.add_callback(EarlyStoppingCallback(patience))
 

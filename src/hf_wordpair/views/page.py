@@ -11,11 +11,11 @@ from typing import cast
 
 import jinja2
 
+from hf_wordpair.formats.characters import harmless
 from hf_wordpair.metrics import score
 from hf_wordpair.metrics.pairing import find_counterparts
 from hf_wordpair.modeling.records import Record
 
-from .characters import harmless
 from .marks import STATUSES, Mark, mark_record
 
 

@@ -5,9 +5,8 @@ import zlib
 from rich.console import Console
 from rich.text import Text
 
+from hf_wordpair.formats.characters import harmless, one_line
 from hf_wordpair.modeling.records import Entity, Record, Relation
-
-from .characters import harmless, one_line
 
 # Mid tones of the 256-colour palette, which can be read on light and on dark backgrounds.
 _COLOURS = (32, 166, 35, 134, 136, 37, 168, 63, 64, 160, 31, 163, 130)

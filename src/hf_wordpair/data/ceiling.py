@@ -1,0 +1,45 @@
+"""The best that a model could do: gold, passed through its words, windows, table and decoder."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+
+from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
+from hf_wordpair.modeling.configuration_wordpair import WordPairConfig
+from hf_wordpair.modeling.decoding import Decoder
+from hf_wordpair.modeling.documents import Offsets, merge_entities, merge_relations, place_record
+from hf_wordpair.modeling.records import Record
+from hf_wordpair.modeling.tables import MASKED
+from hf_wordpair.tokenization.windows import plan_windows
+from hf_wordpair.tokenization.words import split_words
+
+from .schema import learn_schema, learn_window_shape
+
+
+def best_reachable(records: Sequence[Record], **settings: Any) -> list[Record]:
+    """Return what a perfect word-pair model, trained on these records with these config settings, would find."""
+    config = WordPairConfig(**learn_schema(records), **settings)
+    shape = learn_window_shape(records)
+
+    def windows(text: str) -> list[Offsets]:
+        words = split_words(text)
+        return [words[part] for part in plan_windows(text, words, [1] * len(words), shape, shape.words)]
+
+    return read_back(records, (windows(record["text"]) for record in records), config)
+
+
+def read_back(
+    records: Sequence[Record], windows: Iterable[Sequence[Offsets]], config: ExtractionConfig
+) -> list[Record]:
+    """Write each record into the tables of its windows, and decode those."""
+    decoder = Decoder(config, threshold=0.5)
+    found: list[Record] = []
+    for record, offsets in zip(records, windows, strict=True):
+        findings = [
+            decoder(torch.where(decoder.table.encode([gold], len(words)), -MASKED, MASKED))[0] if gold.spans else gold
+            for gold, words in zip(place_record(record, offsets, config)[0], offsets, strict=True)
+        ]
+        entities, numbers = merge_entities(record["text"], offsets, findings, config, decoder)
+        found.append({**record, "entities": entities, "relations": merge_relations(offsets, findings, numbers, config)})
+    return found

@@ -1,0 +1,1 @@
+"""Texts to extract from: plain text, JSON, tables and labelled data, as one stream of rows."""

@@ -1,0 +1,106 @@
+"""brat stand-off: each document is a `.txt` file with an `.ann` file beside it."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from pathlib import Path
+
+from hf_wordpair.formats.files import numbered_lines, read_text
+from hf_wordpair.formats.folders import sibling
+from hf_wordpair.formats.report import Report, excerpt
+from hf_wordpair.modeling.records import Record, labels_in
+
+from .draft import Draft, DraftEntity, DraftRelation
+from .losses import note_dropped_keys, record_name, respelled
+
+_ENTITY = re.compile(r"(?P<key>T\S*)\s+(?P<label>\S+) +(?P<pieces>\d+ +\d+(?:;\d+ +\d+)*)(?:\s(?P<quote>.*))?")
+_RELATION = re.compile(r"R\S*\s+(?P<label>\S+) +(?P<first>[^\s:]+):(?P<head>\S+) +(?P<second>[^\s:]+):(?P<tail>\S+)")
+_EQUIVALENCE = re.compile(r"\*\s+(?P<label>\S+)(?P<keys>(?: +\S+){2,})")
+_UNUSED = {"E": "events", "A": "attributes", "M": "attributes", "N": "normalisations", "#": "notes"}
+_UNUSED_LINE = re.compile(r"[EAMN#]\S*\t|[EAMN]\d+ |#")
+_WITHIN_A_LINE = re.compile(r"\S(?:[^\n\r\t\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
+_SAFE_NAME = re.compile(r"\w[\w.-]{0,50}")
+_NOT_IN_A_LABEL = r"[^\w-]"
+
+CONFIGURATION = "annotation.conf"
+MOST_EQUIVALENT = 100
+
+
+def recognises(path: Path, text: str) -> bool:
+    return path.suffix.lower() == ".ann" or (path.suffix.lower() == ".txt" and sibling(path, ".ann") is not None)
+
+
+def parse(path: Path, text: str, report: Report) -> Iterator[Draft]:
+    """Read the document of which `path` is either file."""
+    text_path, labels_path = sibling(path, ".txt"), sibling(path, ".ann")
+    if text_path is None or labels_path is None:
+        raise ValueError(f"{path}: brat needs a .txt and an .ann file of the same name, side by side")
+    draft = Draft(str(labels_path), read_text(text_path), [], extra={"id": path.stem}, maybe_unlabelled=True)
+    draft.had_byte_order_mark = text_path.read_bytes().startswith(BOM_UTF8)
+    for where, line in numbered_lines(labels_path, read_text(labels_path)):
+        if not (line := line.strip()):
+            continue
+        if match := _ENTITY.fullmatch(line):
+            pieces = [(int(start), int(end)) for start, end in map(str.split, match["pieces"].split(";"))]
+            draft.spans.append(DraftEntity(pieces, match["label"], match["key"], match["quote"], where=where))
+        elif match := _RELATION.fullmatch(line):
+            ends = [match["head"], match["tail"]]
+            head, tail = ends[::-1] if (match["first"], match["second"]) == ("Arg2", "Arg1") else ends
+            _add_link(draft, DraftRelation(head, tail, match["label"], where=where), report)
+        elif match := _EQUIVALENCE.fullmatch(line):
+            if len(keys := match["keys"].split()) > MOST_EQUIVALENT:
+                raise ValueError(f"{where}: more than {MOST_EQUIVALENT} entities are equivalent; split the line")
+            if len(keys) > 2:
+                report.note("kept: sets of three or more equivalents, as a relation for each pair", where)
+            for head, tail in combinations(keys, 2):
+                _add_link(draft, DraftRelation(head, tail, match["label"], where=where), report)
+        elif _UNUSED_LINE.match(line):
+            report.note(f"not used: brat {_UNUSED[line[0]]}", where)
+        else:
+            raise ValueError(f"{where}: {excerpt(line)} is not a brat annotation; correct or remove the line")
+    yield draft
+
+
+def _add_link(draft: Draft, link: DraftRelation, report: Report) -> None:
+    if any(str(key).startswith(("E", "R")) for key in (link.head, link.tail)):
+        report.note("left out: relations with an end that is not an entity", link.where, link.label)
+    else:
+        draft.links.append(link)
+
+
+def write(records: Sequence[Record], report: Report) -> dict[str, str]:
+    """Return the content of each file of the folder, by name. The ids name the files, if they all can."""
+    names = [str(record.get("id", "")) for record in records]
+    ids_kept = all(map(_SAFE_NAME.fullmatch, names)) and len({name.casefold() for name in names}) == len(names)
+    if not ids_kept:
+        names = [str(number).zfill(len(str(len(records)))) for number in range(1, len(records) + 1)]
+    files = {}
+    for index, (name, record) in enumerate(zip(names, records, strict=True)):
+        where = record_name(record, index)
+        note_dropped_keys(record, where, "brat", report, kept=["id"] if ids_kept else [])
+        if not record["entities"]:
+            report.note("kept: texts with no entity, which read back only with --keep_empty", where)
+        files[f"{name}.txt"] = record["text"]
+        files[f"{name}.ann"] = "".join(f"{line}\n" for line in _annotations(record, where, report))
+    return files | {CONFIGURATION: _configuration(records)}
+
+
+def _annotations(record: Record, where: str, report: Report) -> Iterator[str]:
+    for number, entity in enumerate(record["entities"], 1):
+        label = respelled(entity["label"], _NOT_IN_A_LABEL, where, report)
+        pieces = list(_WITHIN_A_LINE.finditer(record["text"], entity["start"], entity["end"]))
+        offsets = ";".join(f"{piece.start()} {piece.end()}" for piece in pieces)
+        yield f"T{number}\t{label} {offsets}\t{' '.join(piece[0] for piece in pieces)}"
+    for number, relation in enumerate(record["relations"], 1):
+        label = respelled(relation["label"], _NOT_IN_A_LABEL, where, report)
+        yield f"R{number}\t{label} Arg1:T{relation['head'] + 1} Arg2:T{relation['tail'] + 1}"
+
+
+def _configuration(records: Sequence[Record]) -> str:
+    """Declare the labels, without which brat marks every annotation as an error."""
+    entities, relations = ({re.sub(_NOT_IN_A_LABEL, "_", label) for label in labels} for labels in labels_in(records))
+    lines = ["[entities]", *sorted(entities), "", "[relations]"]
+    lines += [f"{label}\tArg1:<ENTITY>, Arg2:<ENTITY>" for label in sorted(relations)]
+    lines += ["<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>", "", "[events]", "", "[attributes]", ""]
+    return "\n".join(lines)
