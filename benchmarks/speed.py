@@ -34,7 +34,7 @@ def time_ours(name: str, checkpoint: str, gold: list[Record], precision: str = "
 
 def time_without_network(extract: Any, texts: list[str], precision: str) -> float:
     """Time a pass in which the network only repeats the outputs that it gave before."""
-    network, outputs = extract._network(precision), {}
+    network, outputs = extract.network(precision), {}
     forward = network.forward
 
     def repeat(**inputs: Any) -> Any:

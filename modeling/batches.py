@@ -1,7 +1,10 @@
 """Windows in batches of like length, and those batches spread over the cores."""
 
-from collections.abc import Callable, Sequence
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
@@ -14,6 +17,8 @@ MAX_WORKERS = 4
 MIN_BATCHES_PER_WORKER = 3
 
 Item = TypeVar("Item")
+
+_FIRST_PROCESS = os.getpid()
 
 
 def cut_batches(
@@ -39,13 +44,30 @@ def run_batches(read: Callable[[Item], None], batches: Sequence[Item], device: t
         for batch in batches:
             read(batch)
         return
+    all_started = threading.Barrier(workers)
+
+    def take_share(_: int) -> None:
+        all_started.wait()
+        torch.get_num_threads()  # a thread takes the process's setting at its first call, which must not come later
+        torch.set_num_threads(threads // workers)
+
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            list(pool.map(take_share, range(workers)))
+        finally:
+            all_started.abort()
+            torch.set_num_threads(threads)  # the latest call also sets what the program's new threads start with
+        list(pool.map(read, batches))
+
+
+@contextmanager
+def usable_threads() -> Iterator[None]:
+    """A forked worker, as in `datasets.map`, inherits a pool without its threads, and would wait on it for ever."""
+    if os.getpid() == _FIRST_PROCESS or (threads := torch.get_num_threads()) == 1:
+        yield
+        return
+    torch.set_num_threads(1)
     try:
-        with ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,)) as pool:
-            list(pool.map(read, batches))
+        yield
     finally:
-        torch.set_num_threads(threads)  # the latest call also sets what new threads start with
-
-
-def _use_threads(count: int) -> None:
-    torch.get_num_threads()  # a thread takes the process's setting at its first call, which must not come later
-    torch.set_num_threads(count)
+        torch.set_num_threads(threads)

@@ -1,30 +1,33 @@
-from typing import Any
+"""The settings of the word-pair model, from Information 15(7):407, 2024."""
 
-from .configuration_extraction import ExtractionConfig
+from typing import Any, Literal
+
+from .configuration_extraction import ExtractionConfig, setting
 
 
 class WordPairConfig(ExtractionConfig):
-    """The word-pair model's settings, beside those of `ExtractionConfig`.
+    """The word-pair model's settings, beside those of `ExtractionConfig`. Those left at None follow `table`.
 
-    Args:
-        table: `"shared"` reads every label's channel from the same features of each pair of words. `"channels"`
-            gives each label queries and keys of its own, and `"single"` is the paper's one table.
-        depth: how many multi-level attention units are stacked on the encoder: by default 0 for `"shared"`, or else 2.
-        num_heads, biaffine_size: the heads of the biaffine table, and the size that they share out.
-        table_size: the size of a pair's features (128), or of the queries and keys that fill another table (64).
+    >>> WordPairConfig(entity_labels=["Person", "Org"], table="single").depth
+    2
     """
 
     model_type = "wordpair"
 
-    table: str = "shared"
-    depth: int = None  # type: ignore[assignment]
-    num_heads: int = 4
-    biaffine_size: int = 300
-    table_size: int = None  # type: ignore[assignment]
+    table: Literal["shared", "channels", "single"] = setting(
+        "shared",
+        "What fills the table: features of each pair of words that all labels share (the default), queries and keys "
+        "for each label's channel, or the paper's single table.",
+        fixed=True,
+    )
+    depth: int = setting(None, "Multi-level attention units on the encoder (0; with another table, 2).", fixed=True)
+    num_heads: int = setting(4, "Heads of those units' biaffine table (4).", fixed=True)
+    biaffine_size: int = setting(300, "The size that those heads share out (300).", fixed=True)
+    table_size: int = setting(
+        None, "The size of a pair's features (128), or of another table's queries and keys (64).", fixed=True
+    )
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.table not in ("shared", "channels", "single"):
-            raise ValueError(f"table must be 'shared', 'channels' or 'single', not {self.table!r}.")
         if self.depth is None:
             self.depth = 2 if self.has_markers else 0
         if self.table_size is None:
@@ -41,6 +44,10 @@ class WordPairConfig(ExtractionConfig):
     @property
     def has_markers(self) -> bool:
         return self.table != "shared"
+
+    def unused_settings(self) -> dict[str, str]:
+        unused = {} if self.depth else dict.fromkeys(["num_heads", "biaffine_size"], "a depth of 1 or more")
+        return unused if self.has_markers else unused | {"descriptions": "the table single, or the architecture mrc"}
 
 
 WordPairConfig.register_for_auto_class()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import torch
 from torch import Tensor
 
-from .configuration_extraction import ExtractionConfig
+from .configuration_extraction import ExtractionConfig, is_share
 from .tables import Findings, Link, Span, table_for
 
 # For one window. Real text stays far below both; a threshold near zero does not.
@@ -35,10 +35,10 @@ class Decoder:
         overall = config.threshold if threshold is None or isinstance(threshold, Mapping) else threshold
         check_labels(config, by_label)
         given = [*by_label.values(), *([] if overall is None else [overall])]
-        if not all(isinstance(value, int | float) and 0 <= value <= 1 for value in given):
+        if not all(map(is_share, given)):
             raise ValueError(f"A threshold is a number from 0 to 1, not {overall if threshold is None else threshold}.")
         self.span_thresholds, self.link_thresholds = (
-            torch.tensor([by_label.get(label, fitted if overall is None else overall) for label in labels])
+            torch.tensor([float(by_label.get(label, fitted if overall is None else overall)) for label in labels])
             for labels, fitted in (
                 (config.entity_labels, config.entity_threshold),
                 (config.relation_labels, config.relation_threshold),

@@ -1,4 +1,4 @@
-"""MRC-I2DP's losses: one for the pointers and one for the spans, under each of its `span_terms`."""
+"""The losses of MRC-I2DP (arXiv 2108.06444): for the pointers and for the spans, under each of its `span_terms`."""
 
 import torch
 from torch import Tensor

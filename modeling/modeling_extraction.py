@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import AutoModel, PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
+from .batches import usable_threads
 from .configuration_extraction import ExtractionConfig
+from .integrity import check_loading, check_weights, vocabulary_digest
 from .pipeline_extraction import ExtractionPipeline
 
 
@@ -41,6 +44,8 @@ class ExtractionModel(PreTrainedModel):
     supports_gradient_checkpointing = True
     accepts_loss_kwargs = False  # the loss is a mean over windows
     _supports_sdpa = True
+    # The `dtype` that `from_pretrained` was given, which a pipeline then keeps to.
+    requested_dtype: Any = None
 
     def __init__(self, config: ExtractionConfig, encoder: PreTrainedModel | None = None) -> None:
         super().__init__(config)
@@ -62,16 +67,45 @@ class ExtractionModel(PreTrainedModel):
             entity_labels=tokenizer.entity_labels,
             relation_labels=tokenizer.relation_labels,
             **{f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("pad", "bos", "eos")},
-            **settings,
+            **{**settings, "vocabulary_digest": vocabulary_digest(tokenizer)},
         )
         return cls(config, encoder)
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        """Load as transformers does, but refuse weights that are damaged or that do not fit the config.
+
+        With `ignore_mismatched_sizes=True`, the latter start at random.
+        """
+        source, wants_report = pretrained_model_name_or_path, kwargs.get("output_loading_info")
+        reporting = {**kwargs, "output_loading_info": True, "ignore_mismatched_sizes": True}
+        with usable_threads():
+            try:
+                loaded: Any = super().from_pretrained(source, *args, **reporting)
+            except SafetensorError as error:
+                raise ValueError(
+                    f"{source}: model.safetensors is damaged, cut short, or only a Git LFS pointer ({error}). "
+                    "Download or copy it again."
+                ) from error
+            model, report = loaded
+            if not kwargs.get("ignore_mismatched_sizes"):
+                check_loading(report, source)
+            check_weights(model, source)
+        model.requested_dtype = kwargs.get("dtype") or kwargs.get("torch_dtype")
+        return (model, report) if wants_report else model
 
     def get_input_embeddings(self) -> nn.Module:
         return self.encoder.get_input_embeddings()
 
     def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        if kwargs.get("push_to_hub"):
+            check_weights(self, "The model to push")
         # The original format renames some encoders' weights, which the Trainer then fails to restore.
         super().save_pretrained(*args, **{**kwargs, "save_original_format": False})
+
+    def push_to_hub(self, *args: Any, **kwargs: Any) -> Any:
+        check_weights(self, "The model to push")
+        return super().push_to_hub(*args, **kwargs)
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:

@@ -126,6 +126,8 @@ class SummingEncoder(TwoDimensionalProbabilityEncoder):
 class LengthBias(HeadModule):
     """How readily each label's answers run to so many words."""
 
+    starts_at_zero = True
+
     def __init__(self, labels: int) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.empty(labels, len(DISTANCES) + 1))
@@ -151,7 +153,11 @@ class QueryCondition(nn.Module):
 
 
 class MRCI2DPForEntityExtraction(ExtractionModel):
-    """Answers one query for each entity label with any number of spans, which may nest."""
+    """Answers one query for each entity label with any number of spans, which may nest.
+
+    >>> tokenizer = MRCI2DPTokenizer.from_encoder("FacebookAI/roberta-base", entity_labels=["Person", "Org"])
+    >>> model = MRCI2DPForEntityExtraction.from_encoder("FacebookAI/roberta-base", tokenizer)
+    """
 
     config: MRCI2DPConfig
     config_class = MRCI2DPConfig
@@ -179,6 +185,19 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
         query_index: Tensor,
         labels: Tensor | None = None,
     ) -> MRCI2DPOutput:
+        """Score every span of each window, for each label. The pipeline turns the result into records.
+
+        Args:
+            input_ids, attention_mask: (row, token). A window has one row, or without `one_pass` one for each label.
+            word_index, query_index: (row, token): each token's word, and the label whose query it is in, or -1.
+            labels: (window, label, first word, last word), true for the gold spans, as `MRCI2DPDataCollator` gives.
+
+        Returns:
+            `logits` in the shape of `labels`, the `loss` if those were given, and the probabilities before the masks.
+
+        >>> model(**tokenizer(["Mara Voss runs Norvia Labs."], return_tensors="pt")).logits.shape  # with 3 labels
+        torch.Size([1, 3, 6, 6])
+        """
         embeddings = self.get_input_embeddings()(input_ids)
         tokens = self.dropout(self.encoder(inputs_embeds=embeddings, attention_mask=attention_mask)[0])
         queried, word_index = self._read(tokens, word_index, query_index)

@@ -94,7 +94,12 @@ class MultiLevelAttention(nn.Module):
 
 
 class WordPairForJointExtraction(ExtractionModel):
-    """Scores every pair of words for being an entity's first and last word, or the two ends of a relation."""
+    """Scores every pair of words for being an entity's first and last word, or the two ends of a relation.
+
+    >>> labels = {"entity_labels": ["Person", "Org"], "relation_labels": ["works_for"]}
+    >>> tokenizer = WordPairTokenizer.from_encoder("FacebookAI/roberta-base", **labels)
+    >>> model = WordPairForJointExtraction.from_encoder("FacebookAI/roberta-base", tokenizer)
+    """
 
     config: WordPairConfig
     config_class = WordPairConfig
@@ -123,6 +128,20 @@ class WordPairForJointExtraction(ExtractionModel):
     def forward(
         self, input_ids: Tensor, attention_mask: Tensor, word_index: Tensor, labels: Tensor | None = None
     ) -> ExtractionOutput:
+        """Fill the table of each window. The pipeline turns the result into records.
+
+        Args:
+            input_ids, attention_mask: (window, token).
+            word_index: (window, token): each token's word, or -1.
+            labels: the gold table, true in its marked cells, as `WordPairDataCollator` gives it.
+
+        Returns:
+            `logits`, as (window, entity labels + 2 × relation labels, word, word), and the `loss` if `labels` were
+            given. The single table has one channel, and a row and a column more for each label.
+
+        >>> model(**tokenizer(["Mara Voss runs Norvia Labs."], return_tensors="pt")).logits.shape  # 3 + 2 labels
+        torch.Size([1, 7, 6, 6])
+        """
         embeddings = self.get_input_embeddings()(input_ids)
         if self.markers is not None:
             embeddings, marker_places = self.markers(embeddings, attention_mask)

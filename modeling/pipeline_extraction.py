@@ -1,6 +1,5 @@
 """Text in, records out. Training-time evaluation, the command line and remote code all go through here."""
 
-import os
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -10,11 +9,12 @@ import torch
 from torch import Tensor, nn
 from transformers import Pipeline
 
-from .batches import cut_batches, run_batches
+from .batches import cut_batches, run_batches, usable_threads
 from .decoding import Decoder, check_labels
 from .documents import Offsets, merge_entities, merge_relations, place_record
-from .precision import inference_copy
-from .records import Record, keep_labels, select_labels, start_record
+from .integrity import check_tokenizer
+from .precision import WeightWatch, check_precision, inference_copy
+from .records import Record, keep_asked_labels, start_record
 from .tables import Findings, Span
 
 # Texts are read ahead so that windows of like length can share a batch, but never more than this many.
@@ -22,10 +22,6 @@ CHUNK_TEXTS = 1024
 CHUNK_CHARACTERS = 500_000
 
 _COPY_LOCK = threading.Lock()
-
-# A forked worker, as in `datasets.map`, inherits a thread pool without its threads, and would wait on it for ever.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 class WindowTokenizer(Protocol):
@@ -61,6 +57,12 @@ class Document(NamedTuple):
 class ExtractionPipeline(Pipeline):
     """Finds entities and relations in texts of any length.
 
+    Args:
+        model, tokenizer: from one checkpoint. The pipeline follows the model through any further training.
+        device, dtype: as in transformers. A `dtype` is the default `precision`.
+        kwargs: defaults for the options of each call.
+
+    >>> extract = ExtractionPipeline(model, tokenizer, threshold=0.7)
     >>> extract("Mara Voss runs Norvia Labs.")
     {'text': 'Mara Voss runs Norvia Labs.', 'entities': [{'start': 0, 'end': 9, 'label': 'Person', ...
     """
@@ -71,11 +73,7 @@ class ExtractionPipeline(Pipeline):
     tokenizer: WindowTokenizer  # type: ignore[assignment]
 
     def __init__(self, model: Any, tokenizer: Any, **kwargs: Any) -> None:
-        for labels in ("entity_labels", "relation_labels"):
-            if getattr(tokenizer, labels, None) != getattr(model.config, labels):
-                raise ValueError(f"The tokenizer's {labels} differ from the model's. Load both from one checkpoint.")
-        if getattr(tokenizer, "has_markers", None) != getattr(model.config, "has_markers", None):
-            raise ValueError("The tokenizer was made for another table than the model's. Give both the same `table`.")
+        check_tokenizer(model, tokenizer)
         if (
             kwargs.get("device") not in (None, -1)
             and torch.distributed.is_available()
@@ -83,10 +81,15 @@ class ExtractionPipeline(Pipeline):
         ):
             model.to(kwargs["device"])  # inside a process group, the stock pipeline ignores `device`
         super().__init__(model, tokenizer, **kwargs)
-        self._copies: dict[str, nn.Module] = {}
+        dtypes = (kwargs.get("dtype"), kwargs.get("torch_dtype"), model.requested_dtype)
+        precision = next((str(dtype).removeprefix("torch.") for dtype in dtypes if dtype not in (None, "auto")), "auto")
+        self.defaults: dict[str, Any] = {"precision": precision}
+        self.defaults |= {name: kwargs[name] for name in Options._fields if name in kwargs}
+        self._networks: dict[str, nn.Module] = {}
+        self._watch: WeightWatch | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_copies": {}}
+        return {**vars(self), "_networks": {}, "_watch": None}
 
     def __call__(self, inputs: Any, **options: Any) -> Any:  # type: ignore[override]
         """Return a record for a text, a list for a list, and a lazy iterator for a generator or a stream.
@@ -96,25 +99,26 @@ class ExtractionPipeline(Pipeline):
         Args:
             threshold: the score to exceed, for all labels or as `{label: score}` for some.
             labels: return only these. If no entity label is named all are kept, and so with relation labels.
+                A relation that is named keeps both its ends.
             flat: True lets no entities overlap, False lets them nest. The default follows the training data.
             given_entities: keep each input's own `entities`, and find only the relations between them.
             precision: `"auto"`, `"float32"`, `"bfloat16"` or `"float16"`.
             batch_size: the most windows in one batch, to save memory.
         """
-        given = self._sanitize_parameters(**options)[0]
-        chosen = Options(**{"batch_size": self._batch_size, **self._preprocess_params, **given})
-        if isinstance(chosen.labels, str):
-            chosen = chosen._replace(labels=[chosen.labels])
+        chosen = Options(**self.defaults | self._sanitize_parameters(**options)[0])
+        if chosen.labels is not None:
+            chosen = chosen._replace(labels=[chosen.labels] if isinstance(chosen.labels, str) else list(chosen.labels))
         if chosen.batch_size is not None and chosen.batch_size < 1:
             raise ValueError(f"batch_size must be 1 or more, not {chosen.batch_size}.")
         check_labels(self.model.config, chosen.labels or ())
+        check_precision(chosen.precision)
         decoder = Decoder(self.model.config, chosen.threshold, chosen.flat)
-        network = self._network(chosen.precision)
 
         def extract(chunks: Iterable[Sequence[Any]]) -> Iterator[Record]:
             for chunk in chunks:
-                documents = self.preprocess(chunk, chosen)
-                yield from self.postprocess(self._forward(documents, network, decoder, chosen), decoder, chosen)
+                with usable_threads():
+                    documents = self._forward(self.preprocess(chunk, chosen), decoder, chosen)
+                yield from self.postprocess(documents, decoder, chosen)
 
         if hasattr(inputs, "iterrows"):  # iterating a pandas table gives its column names
             inputs = inputs.to_dict("records")
@@ -140,9 +144,10 @@ class ExtractionPipeline(Pipeline):
         return documents
 
     def _forward(  # type: ignore[override]
-        self, documents: list[Document], network: nn.Module, decoder: Decoder, options: Options
+        self, documents: list[Document], decoder: Decoder, options: Options
     ) -> list[Document]:
         """Fill in the findings, longest windows first. Tables are large, so each is decoded as soon as it is made."""
+        network = self.network(options.precision)
         queue = [(document, at) for document in documents for at in range(len(document.pieces))]
         queue.sort(key=lambda item: -sum(map(len, item[0].pieces[item[1]])))
 
@@ -171,18 +176,21 @@ class ExtractionPipeline(Pipeline):
                 record["entities"], numbers = merge_entities(record["text"], offsets, findings, config, decoder)
             record["relations"] = merge_relations(offsets, findings, numbers, config)
             if options.labels:
-                entities, relations = (
-                    select_labels(options.labels, known) or known
-                    for known in (config.entity_labels, config.relation_labels)
-                )
-                keep_labels(record, entities, relations)
+                keep_asked_labels(record, options.labels, config.entity_labels, config.relation_labels)
             yield record
 
-    def _network(self, precision: str) -> nn.Module:
+    def network(self, precision: str) -> nn.Module:
+        """Return the copy of the model that runs in this precision. It is made again when the weights have changed."""
         with _COPY_LOCK:
-            if precision not in self._copies:
-                self._copies[precision] = inference_copy(self.model, precision)
-            return self._copies[precision]
+            if self._watch is None or self._watch.sees_change(self.model):
+                self._networks, self._watch = {}, WeightWatch(self.model)
+            if precision not in self._networks:
+                self._networks[precision] = self.make_network(precision)
+            self._networks[precision].config = self.model.config
+            return self._networks[precision]
+
+    def make_network(self, precision: str) -> nn.Module:
+        return inference_copy(self.model, precision)
 
 
 def _chunks(inputs: Any, size: int) -> Iterator[list[Any]]:

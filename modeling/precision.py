@@ -1,13 +1,18 @@
-"""A copy of a model for extraction, in the number format and the layout that the hardware does best."""
+"""A copy of a model for extraction, in the number format and the layout that the hardware does best.
+
+The fast paths rest on private parts of torch. A checkpoint's code must outlive those, so each falls back to stock code.
+"""
 
 import copy
-import os
+from contextlib import suppress
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 _TYPICAL_ROWS = 512
+_VALUES_WATCHED = 7
 
 
 class PackedLinear(nn.Module):
@@ -16,54 +21,83 @@ class PackedLinear(nn.Module):
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         self.weight, self.bias = linear.weight, linear.bias
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _TYPICAL_ROWS)
+        self.packed: Tensor | None = None
         self.applies_gelu = False
+        with suppress(Exception):
+            self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _TYPICAL_ROWS)
 
     def forward(self, states: Tensor) -> Tensor:
-        activation, approximation = ("gelu", "none") if self.applies_gelu else ("none", "")
-        return torch.ops.mkldnn._linear_pointwise(states, self.packed, self.bias, activation, [], approximation)
+        if (packed := self.packed) is not None:
+            activation, approximation = ("gelu", "none") if self.applies_gelu else ("none", "")
+            try:
+                return torch.ops.mkldnn._linear_pointwise(states, packed, self.bias, activation, [], approximation)
+            except Exception:
+                self.packed = None
+        states = functional.linear(states, self.weight, self.bias)
+        return functional.gelu(states) if self.applies_gelu else states
+
+
+class WeightWatch:
+    """Tells, quickly enough for every call, whether a model's weights have changed since it was made.
+
+    torch counts the writes to a tensor, but not those through `.data`, so a few values of each are compared too.
+    """
+
+    def __init__(self, model: nn.Module) -> None:
+        self._marks = _marks(model)
+        weights = [weight.detach().flatten() for weight in model.parameters()]
+        self._samples = [weight[:: len(weight) // _VALUES_WATCHED + 1] for weight in weights]
+        self._values = torch.cat(self._samples)
+
+    def sees_change(self, model: nn.Module) -> bool:
+        return _marks(model) != self._marks or not torch.cat(self._samples).equal(self._values)
+
+
+def _marks(model: nn.Module) -> list[tuple[int, int]]:
+    return [(weight.data_ptr(), _writes(weight)) for weight in model.parameters()]
+
+
+def _writes(weight: Tensor) -> int:
+    try:
+        return weight._version
+    except Exception:
+        return 0
 
 
 def has_native_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    # A private function of torch, which a checkpoint's code must outlive.
-    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
-
-
-def limit_kernel_cache() -> None:
-    """oneDNN keeps code for 1,024 shapes, which doubles memory and saves no time. It reads these at first use."""
-    for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(capacity, "64")
+    with suppress(Exception):
+        return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    with suppress(Exception):  # the public way, in later releases
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return False
 
 
 def inference_copy(model: nn.Module, precision: str) -> nn.Module:
     """Cast the weights once, leaving the caller's model as it is. `"float32"` shares them, and runs stock code."""
     device = next(model.parameters()).device
     dtype = _choose_dtype(precision, device)
-    limit_kernel_cache()
     cast = {id(weight): nn.Parameter(weight.detach().to(dtype), requires_grad=False) for weight in model.parameters()}
     fast = copy.deepcopy(model, memo=cast).eval()
     vars(fast).pop("forward", None)  # Accelerate's autocast wrapper, on a model that is being trained
-    if device.type == "cpu" and precision != "float32" and dtype == _choose_dtype("auto", device) and _can_pack():
+    is_x86 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if is_x86 and precision != "float32" and dtype == _choose_dtype("auto", device):
         _pack(fast)
     return fast
 
 
-def _choose_dtype(precision: str, device: torch.device) -> torch.dtype:
+def check_precision(precision: str) -> None:
     if precision not in PRECISIONS:
         raise ValueError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}.")
+
+
+def _choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     if precision != "auto":
         return getattr(torch, precision)
     if has_native_bfloat16(device):
         return torch.bfloat16
     return torch.float16 if device.type == "cuda" else torch.float32
-
-
-def _can_pack() -> bool:
-    # These operators serve torch's own compiler. A checkpoint's code must outlive them.
-    has_operators = all(hasattr(torch.ops.mkldnn, name) for name in ("_reorder_linear_weight", "_linear_pointwise"))
-    return has_operators and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 
 def _pack(model: nn.Module) -> None:

@@ -43,9 +43,12 @@ def start_record(item: Any, given_labels: Collection[str] | None = None) -> Reco
     record = cast(Record, {**fields, "entities": [], "relations": []})
     if given_labels is None:
         return record
-    if not isinstance(fields.get("entities"), list | tuple):
+    given: Any = fields.get("entities")
+    if hasattr(given, "tolist"):  # pandas holds lists as NumPy's arrays
+        given = given.tolist()
+    if not isinstance(given, list | tuple):
         raise ValueError(f"With given_entities, each input needs a list of 'entities', but got {item!r:.80}.")
-    for entity in fields["entities"]:
+    for entity in given:
         start, end, label = (
             entity.get(key) if isinstance(entity, Mapping) else None for key in ("start", "end", "label")
         )
@@ -69,8 +72,16 @@ def labels_in(records: Sequence[Record]) -> tuple[set[str], set[str]]:
     )
 
 
-def select_labels(asked: Collection[str] | None, known: Collection[str]) -> set[str]:
-    return set(asked or ()) & set(known)
+def keep_asked_labels(
+    record: Record, asked: Collection[str], entity_labels: Collection[str], relation_labels: Collection[str]
+) -> None:
+    """Narrow each kind of label of which some are asked for. A relation that is asked for keeps its two ends."""
+    entities, relations = set(asked) & set(entity_labels), set(asked) & set(relation_labels)
+    if relations:
+        record["relations"] = [relation for relation in record["relations"] if relation["label"] in relations]
+    if entities:
+        ends = {end for each in record["relations"] if relations for end in (each["head"], each["tail"])}
+        keep_entities(record, [each["label"] in entities or at in ends for at, each in enumerate(record["entities"])])
 
 
 def keep_labels(record: Record, entity_labels: Collection[str], relation_labels: Collection[str]) -> None:

@@ -1,4 +1,7 @@
-"""Three ways to fill the word-pair model's table from the states of its words, each with its loss."""
+"""Three ways to fill the word-pair model's table from the states of its words, each with its loss.
+
+The paper, and the equations' numbers, are those of Information 15(7):407, 2024.
+"""
 
 import torch
 from torch import Tensor, nn

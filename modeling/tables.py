@@ -98,7 +98,7 @@ class ChannelTable(Table):
 
 
 class SingleTable(Table):
-    """The paper's one table over words and markers (Section 3.2).
+    """The one table over words and markers of Information 15(7):407, 2024, Section 3.2.
 
     A pair of words is marked by its own cell, and labelled by (first word, marker) and (marker, second word).
     An entity's cell is mirrored, which tells it from a relation's; a relation marks first words and last words.

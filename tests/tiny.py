@@ -91,7 +91,8 @@ def save_encoder(folder, model_type="bert", **settings):
 def make_trainer(encoder, folder, records=RECORDS, validation=None, arguments=(), **settings):
     set_seed(0)
     if settings.get("architecture") != "mrc":
-        settings = {"biaffine_size": 16, "table_size": 16, **settings}
+        has_units = settings.get("depth", settings.get("table", "shared") != "shared")
+        settings = {**({"biaffine_size": 16} if has_units else {}), "table_size": 16, **settings}
     model, tokenizer = hf_wordpair.build(encoder, records, **settings)
     defaults = {"max_steps": 300, "learning_rate": 4e-3, "eval_steps": 1000, "save_strategy": "no", "bf16": False}
     args = hf_wordpair.ExtractionArguments(str(folder), use_cpu=True, **{**defaults, **dict(arguments)})

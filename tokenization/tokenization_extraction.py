@@ -48,7 +48,7 @@ class ExtractionTokenizer(TokenizersBackend):
         self.entity_labels = list(entity_labels)
         self.relation_labels = list(relation_labels)
         self.descriptions = dict(descriptions or {})
-        self.window_shape = WindowShape(**(window or {}))
+        self.window_shape = WindowShape(**{name: int(size) for name, size in (window or {}).items()})
         super().__init__(
             entity_labels=self.entity_labels,
             relation_labels=self.relation_labels,
@@ -167,14 +167,22 @@ class ExtractionTokenizer(TokenizersBackend):
         kwargs.setdefault("padding", isinstance(text, str))
         if kwargs["padding"] == "max_length":
             kwargs["max_length"] = max_length
-        encoding = BatchEncoding(dict(self.pad(rows[0] if unbatched else rows, **kwargs)))
+        encoding = BatchEncoding(dict(self.pad(rows[0] if unbatched else rows or {"input_ids": []}, **kwargs)))
         if with_offsets:
             encoding["offset_mapping"] = offsets[0] if unbatched else offsets
         return encoding
 
-    def _pad(self, encoded_inputs: Any, *args: Any, **kwargs: Any) -> EncoderInput:
-        padded = super()._pad(encoded_inputs, *args, **{**kwargs, "padding_side": "right"})
-        return self._pad_row(padded, len(padded["input_ids"]))
+    def pad(self, encoded_inputs: Any, *args: Any, **kwargs: Any) -> BatchEncoding:
+        """Pad as transformers does, always on the right, and fill up the indices that it does not know with -1."""
+        if not isinstance(encoded_inputs, Mapping):
+            encoded_inputs = {name: [row[name] for row in encoded_inputs] for name in encoded_inputs[0]}
+        stock = {name: values for name, values in encoded_inputs.items() if name not in self.model_input_names[2:]}
+        padded = super().pad(stock, *args, **{**kwargs, "padding_side": "right"})
+        ids = padded["input_ids"]
+        convert = ids.new_tensor if torch.is_tensor(ids) else np.array if isinstance(ids, np.ndarray) else list
+        for name in sorted(encoded_inputs.keys() - stock.keys(), key=self.model_input_names.index):
+            padded[name] = convert(_fill_up(encoded_inputs[name], ids))
+        return padded
 
     def _pad_row(self, row: EncoderInput, length: int) -> EncoderInput:
         fill = {"input_ids": self._pad_id, "attention_mask": 0}
@@ -189,6 +197,12 @@ class ExtractionTokenizer(TokenizersBackend):
             "attention_mask": [1] * len(input_ids),
             "word_index": [-1] * (1 + len(before)) + words + [-1] * (1 + len(after)),
         }
+
+
+def _fill_up(indices: Any, ids: Any) -> list[Any]:
+    if len(ids) and not np.isscalar(ids[0]) and getattr(ids[0], "ndim", 1):
+        return list(map(_fill_up, indices, ids))
+    return [*map(int, indices), *[-1] * (len(ids) - len(indices))]
 
 
 def _plain_copy(backend: Tokenizer) -> Tokenizer:

@@ -10,7 +10,11 @@ class MRCI2DPTokenizer(ExtractionTokenizer):
     """Puts each label's query, which is its description or its name, before the text.
 
     With `one_pass`, a text gives one row that holds every query; otherwise it gives one row for each label.
-    `query_index` gives the label of each query token, or -1.
+    `query_index` gives the label of each query token, or -1. The other arguments are `ExtractionTokenizer`'s.
+
+    >>> tokenizer = MRCI2DPTokenizer.from_encoder("google-bert/bert-base-cased", entity_labels=["Place"])
+    >>> tokenizer("Oslo grew.")["query_index"]
+    [-1, 0, -1, -1, -1, -1, -1]
     """
 
     model_input_names = [*ExtractionTokenizer.model_input_names, "query_index"]  # noqa: RUF012

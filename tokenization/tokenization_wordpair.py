@@ -10,7 +10,11 @@ class WordPairTokenizer(ExtractionTokenizer):
     """Splits a text into words and, unless the model's `table` is `"shared"`, appends one marker for each label.
 
     A marker is a place at the end of the input, where the model puts an embedding of its own.
-    It has no spelling, so no text can be mistaken for one.
+    It has no spelling, so no text can be mistaken for one. The other arguments are `ExtractionTokenizer`'s.
+
+    >>> tokenizer = WordPairTokenizer.from_encoder("google-bert/bert-base-cased", entity_labels=["Place"])
+    >>> tokenizer("Oslo grew.")["word_index"]
+    [-1, 0, 1, 2, -1]
     """
 
     # Format 1 saved no `table`, and always has markers.

@@ -6,6 +6,8 @@ The public names are imported on first use, so that commands which need no model
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .checkpoints.registration import register_with_auto_classes
+
 if TYPE_CHECKING:
     from .checkpoints.loading import load as load
     from .formats import read_records as read_records
@@ -43,6 +45,8 @@ _HOMES = {
     "to_dataset": "formats",
 }
 __all__ = list(_HOMES)
+
+register_with_auto_classes()
 
 
 def __getattr__(name: str) -> Any:

@@ -1,20 +1,19 @@
 """From records to a knowledge graph: mentions merge into nodes, and relations into edges that keep their evidence."""
 
 import csv
-import json
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import networkx as nx
 
-from hf_wordpair.formats import open_output
 from hf_wordpair.formats.characters import harmless, one_line
+from hf_wordpair.formats.json_files import to_json
+from hf_wordpair.formats.output import InputFiles, OutputFolder, check_name, open_text
 from hf_wordpair.metrics.keys import EntityKey, RelationKey, entity_keys, relation_keys
 from hf_wordpair.modeling.records import Record
 
@@ -25,7 +24,8 @@ _TABLES = {
     "triples.csv": ("id", *_TRIPLE, "head_type", "tail_type", "head_id", "tail_id", "count", "score"),
     "evidence.csv": ("triple_id", *_TRIPLE, "quote", "score", "record", *_OFFSETS),
 }
-FILES = (*_TABLES, "graph.graphml")
+_GRAPHML = "graph.graphml"
+FILES = (*_TABLES, _GRAPHML)
 
 _CONTEXT_CHARACTERS = 100
 # A spreadsheet runs a cell that starts so. Where the list separator is ";", a cell also starts after one.
@@ -37,6 +37,10 @@ def build_graph(records: Iterable[Record], symmetric: Collection[str] = ()) -> n
 
     A node has `name` (its commonest spelling), `type` and `mentions`. An edge has `relation`, `count`, `evidence`
     and, for predictions, its best `score`. A relation whose label is in `symmetric` has one edge for both directions.
+
+    >>> graph = build_graph(extract(["Mara Voss runs Norvia Labs."]))
+    >>> [name for _, name in graph.nodes(data="name")]
+    ['Mara Voss', 'Norvia Labs']
     """
     node_ids: defaultdict[tuple[str, str], int] = defaultdict(count(1).__next__)
     spellings: defaultdict[int, Counter[str]] = defaultdict(Counter)
@@ -71,21 +75,25 @@ def build_graph(records: Iterable[Record], symmetric: Collection[str] = ()) -> n
     return graph
 
 
-def write_graph(graph: nx.MultiDiGraph, folder: str | Path, overwrite: bool = False) -> None:
-    """Write a graph from `build_graph` as three CSV tables and as GraphML."""
+def write_graph(graph: nx.MultiDiGraph, folder: str | Path, overwrite: bool = False, inputs: InputFiles = ()) -> None:
+    """Write a graph from `build_graph` as three CSV tables and as GraphML: all four files, or none.
+
+    >>> write_graph(build_graph(records), "graph")
+    """
+    check_name(folder, "a folder of four files")
     entities = ({"id": node, **values} for node, values in graph.nodes(data=True))
     evidence = ({**edge, "triple_id": edge["id"], **row} for edge in _triples(graph) for row in edge["evidence"])
     flat = graph.copy()
     for *_, values in flat.edges(data=True):
-        values["evidence"] = harmless(json.dumps(values["evidence"], ensure_ascii=False))  # GraphML has no lists
-    with ExitStack() as stack:  # if one file is refused or fails, none is written
-        *tables, graphml = [stack.enter_context(open_output(Path(folder, name), overwrite)) for name in FILES]
-        for file, columns, rows in zip(tables, _TABLES.values(), (entities, _triples(graph), evidence), strict=True):
-            file.write("\N{BYTE ORDER MARK}")  # without it, Excel does not read the file as UTF-8
-            writer = csv.writer(file)
-            writer.writerow(columns)
-            writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
-        nx.write_graphml(flat, graphml.buffer, named_key_ids=True)
+        values["evidence"] = harmless(to_json(values["evidence"]))  # GraphML has no lists
+    with OutputFolder(Path(folder)).replacing(overwrite, inputs) as staging:
+        for (name, columns), rows in zip(_TABLES.items(), (entities, _triples(graph), evidence), strict=True):
+            with open_text(staging / name) as file:
+                file.write("\N{BYTE ORDER MARK}")  # without it, Excel does not read the file as UTF-8
+                writer = csv.writer(file)
+                writer.writerow(columns)
+                writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+        nx.write_graphml(flat, staging / _GRAPHML, named_key_ids=True)
 
 
 def _triples(graph: nx.MultiDiGraph) -> Iterator[dict[str, Any]]:

@@ -20,10 +20,12 @@ def hold_out(records: Sequence[Record], fraction: float, seed: int) -> tuple[lis
 
     Records with the same "document" or the same text stay together. If all come from one long document, one
     contiguous block of it is held out.
+
+    >>> train, validation = hold_out(read_records("train.jsonl"), fraction=0.1, seed=0)
     """
     if not 0 < fraction < 1:
         raise ValueError(f"the fraction to hold out must lie between 0 and 1, not {fraction}")
-    generator = random.Random(seed)
+    generator = random.Random(int(seed))
     target = max(1, round(fraction * len(records)))
     groups = _groups(records)
     documents = {_document(record) for record in records}

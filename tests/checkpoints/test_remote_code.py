@@ -13,7 +13,7 @@ import hf_wordpair
 
 ROOT = Path(__file__).parents[2]
 TEXTS = [each["text"] for each in RECORDS]
-INSTALLED_WITH_TRANSFORMERS = {"torch", "transformers", "tokenizers", "numpy", "regex"}
+INSTALLED_WITH_TRANSFORMERS = {"torch", "transformers", "tokenizers", "safetensors", "numpy", "regex"}
 
 PLAIN_TRANSFORMERS = """
 import json, shutil, sys

@@ -22,7 +22,7 @@ def test_an_export_opens_like_any_checkpoint_and_gives_its_answers(either_checkp
     assert sys.prefix.encode() not in (tmp_path / "fast" / "encoder.onnx").read_bytes()
 
     fast, expected = hf_wordpair.load(tmp_path / "fast"), list(map(found, hf_wordpair.load(either_checkpoint)(TEXTS)))
-    assert isinstance(fast.model.encoder, OnnxEncoder)
+    assert isinstance(fast.network("auto").encoder, OnnxEncoder)
     assert list(map(found, fast(TEXTS))) == list(map(found, map(pickle.loads(pickle.dumps(fast)), TEXTS))) == expected
     assert main(["extract", str(tmp_path / "fast"), str(tmp_path / "texts.txt")]) == 0
     assert len(json.loads(capsys.readouterr().out)["entities"]) == 2 * sum(len(entities) for entities, _ in expected)

@@ -49,7 +49,8 @@ def test_an_array_reads_like_json_lines_and_errors_name_its_line(save, record):
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.txt", "Then I left.\nSo I did.", "known format"),
         ("a.csv", "text,label\nOslo,Loc\n", "known format"),
-        ("a.png", b"\x89PNG\r\n\x1a\n", "not UTF-8"),
+        ("a.png", b"\x89PNG\r\n\x1a\n", "is an image"),
+        ("a.json", "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\n", "git lfs pull"),
         *[
             ("a.jsonl", SAMPLES["a.json"].replace("\\u00e9", "é").encode(code), "not UTF-8")
             for code in ("utf-16", "cp1252")

@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 from hf_wordpair.formats import read_records
 from hf_wordpair.formats.documents.inputs import Inputs
-from hf_wordpair.formats.documents.rows import Reading, Row
+from hf_wordpair.formats.documents.rows import InputOptions, Row
 from hf_wordpair.jobs.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, cut_chunks
 
 
@@ -35,7 +35,7 @@ def save(tmp_path):
 
 def read(*names, **options):
     """Each row's fields, or the message of a bad one."""
-    return [row.fields if isinstance(row, Row) else row.message for row in Inputs(names, Reading(**options))]
+    return [row.fields if isinstance(row, Row) else row.message for row in Inputs(names, InputOptions(**options))]
 
 
 def outline(rows):
@@ -61,9 +61,9 @@ def test_a_folder_is_read_in_name_order_and_says_what_it_passes_over(save, tmp_p
     for name in ("b.txt", "a/c.TXT", "license.txt", "scan.pdf", ".hidden.txt"):
         save(f"texts/{name}", "Oslo")
     (tmp_path / "texts/a/loop").symlink_to(tmp_path / "texts")
-    reading = Reading()
+    reading = InputOptions()
     assert [row.fields["id"] for row in Inputs(["texts"], reading)] == ["a/c.TXT", "b.txt", "license.txt"]
-    assert list(reading.report.examples.values()) == [["texts/scan.pdf"]]
+    assert sorted(path.name for path, _ in reading.report.skipped) == [".hidden.txt", "loop", "scan.pdf"]
 
 
 @pytest.mark.parametrize(
@@ -224,7 +224,7 @@ def test_a_chunk_ends_at_a_number_of_rows_or_of_characters():
 @pytest.mark.parametrize(("name", "line"), [("a.jsonl", '{"text": "%s"}\n'), ("a.csv", "%s\n"), ("a.txt", "%s\n")])
 def test_reading_holds_a_small_part_of_a_large_file(save, name, line):
     content = line % "text" + line % ("Oslo " * 2000) * 1000
-    inputs = Inputs([save(name, content)], Reading(lines=True))
+    inputs = Inputs([save(name, content)], InputOptions(lines=True))
     tracemalloc.start()
     count = sum(map(len, cut_chunks(inputs)))
     peak = tracemalloc.get_traced_memory()[1]

@@ -105,7 +105,7 @@ class Lookup(torch.nn.Module):
 
 def test_an_entity_slid_across_the_seams_is_found_once_and_whole(checkpoint):
     extract = hf_wordpair.load(checkpoint, precision="float32")
-    extract._copies["float32"] = Lookup(extract.tokenizer)
+    extract.make_network = lambda _: Lookup(extract.tokenizer)
     for before, result in enumerate(extract("in " * n + "Mara Voss" + " in" * (200 - n) for n in range(201))):
         assert [(entity["start"], entity["text"]) for entity in result["entities"]] == [(3 * before, "Mara Voss")]
 

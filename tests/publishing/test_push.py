@@ -18,7 +18,6 @@ def contents(folder):
 
 
 def test_a_push_is_one_commit_of_the_checkpoint_alone_to_a_private_repository(push, hub, folder):
-    (folder / "encoder.onnx").write_bytes(b"exported")
     own = contents(folder)
     (folder / "checkpoint-10").mkdir()
     strays = ("training_args.bin", "train.jsonl", "notes.py", "modeling_mine.py", ".env", "checkpoint-10/config.json")

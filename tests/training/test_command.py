@@ -30,7 +30,7 @@ def flags(encoder, tmp_path):
 
 
 def test_a_recipe_trains_a_model_that_evaluate_scores_alike(flags, tmp_path, capsys):
-    (tmp_path / "recipe.yaml").write_text("max_steps: 9999\ndepth: 0\neval_steps: 50\ndescriptions: {Org: company}\n")
+    (tmp_path / "recipe.yaml").write_text("max_steps: 9999\ndepth: 0\neval_steps: 50\n")
     data, folder = str(tmp_path / "train.jsonl"), tmp_path / "model"
     recipe = [str(tmp_path / "recipe.yaml"), *flags, "--max_steps", "100", "--test_file", data]
     assert main(["train", *recipe, "--output_dir", str(folder)]) == 0
@@ -119,7 +119,7 @@ def test_an_interrupted_final_save_leaves_the_model_that_was_there(flags, tmp_pa
     command = ["train", *flags, "--max_steps", "1", "--output_dir", str(tmp_path / "model"), "--overwrite"]
     assert main(command) == 0
     before = (tmp_path / "model" / "model.safetensors").read_bytes()
-    monkeypatch.setattr("hf_wordpair.checkpoints.saving.write_card_and_handler", fail)
+    monkeypatch.setattr("hf_wordpair.training.saving.card_for", fail)
     assert main([*command, "--seed", "1"]) == 1
     assert (tmp_path / "model" / "model.safetensors").read_bytes() == before
     assert (tmp_path / "model" / "config.json").exists()

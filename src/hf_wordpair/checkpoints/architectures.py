@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
 from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
 from hf_wordpair.modeling.configuration_mrc import MRCI2DPConfig
 from hf_wordpair.modeling.configuration_wordpair import WordPairConfig
@@ -24,3 +26,8 @@ ARCHITECTURES = {
     "mrc": Architecture(MRCI2DPConfig, MRCI2DPForEntityExtraction, MRCI2DPTokenizer),
 }
 NAMES_BY_MODEL_TYPE = {architecture.config.model_type: name for name, architecture in ARCHITECTURES.items()}
+
+for _architecture in ARCHITECTURES.values():
+    AutoConfig.register(_architecture.config.model_type, _architecture.config, exist_ok=True)
+    AutoModel.register(_architecture.config, _architecture.model, exist_ok=True)
+    AutoTokenizer.register(_architecture.config, _architecture.tokenizer, exist_ok=True)

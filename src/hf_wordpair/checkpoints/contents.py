@@ -17,11 +17,23 @@ OPTIONAL_NAMES = (SUMMARY_NAME, EXPORT_NAME)
 _SUMMARY_FIELDS = {"scores", "settings", "training_records"}
 
 
-def checkpoint_names() -> list[str]:
-    """Return the name of every file that saving a model can write or remove."""
+def checkpoint_names(saved_by_transformers: bool = False) -> list[str]:
+    """Return the name of every file that saving a model can write or remove, or only those of `save_pretrained`."""
     code = [path.name for side in ("modeling", "tokenization") for path in files(f"hf_wordpair.{side}").iterdir()]
-    modules = [name for name in code if not name.startswith("_")]
-    return [*REQUIRED_NAMES, *OPTIONAL_NAMES, CARD_NAME, HANDLER_NAME, REQUIREMENTS_NAME, *modules]
+    added = () if saved_by_transformers else (*OPTIONAL_NAMES, CARD_NAME, HANDLER_NAME, REQUIREMENTS_NAME)
+    return [*REQUIRED_NAMES, *added, *sorted(name for name in code if not name.startswith("_"))]
+
+
+def checkpoint_files(checkpoint: str | Path) -> list[Path]:
+    """Return the files of a model or an encoder, and none if it is on the Hub."""
+    return [path for name in checkpoint_names() if (path := Path(checkpoint, name)).is_file()]
+
+
+def holds_checkpoint(folder: Path) -> bool:
+    try:
+        return "entity_labels" in read_json_object(required_file(folder, CONFIG_NAME))
+    except (FileNotFoundError, ValueError):
+        return False
 
 
 def required_file(folder: Path, name: str) -> Path:

@@ -5,11 +5,31 @@ import json
 from typing import Any
 
 import torch
+from torch import nn
+
+
+def data_digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def weights_digest(module: nn.Module) -> str:
+    """Independent of the weights' names and order, which releases of transformers change."""
+    return data_digest(
+        sorted(
+            hashlib.sha256(weight.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy().data).hexdigest()
+            for weight in module.parameters()
+        )
+    )
+
+
+def describe_model(model: Any, tokenizer: Any, fitted: bool = True) -> dict[str, Any]:
+    """Return all but the weights that decides a model's answers, with or without what training `fitted` at its end."""
+    config = model.config
+    names = [each.name for each in config.own_fields() if fitted or not each.metadata.get("fitted")]
+    described = {name: getattr(config, name) for name in names}
+    described["encoder_config"] = {**config.encoder_config, "transformers_version": None}
+    return described | {"descriptions": tokenizer.descriptions, "window": str(tokenizer.window_shape)}
 
 
 def fingerprint(model: Any, tokenizer: Any) -> str:
-    config = {name: value for name, value in model.config.to_diff_dict().items() if name != "transformers_version"}
-    digest = hashlib.sha256(json.dumps([config, tokenizer.get_vocab()], sort_keys=True, default=str).encode())
-    for weights in model.state_dict().values():
-        digest.update(weights.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
-    return digest.hexdigest()
+    return data_digest([describe_model(model, tokenizer), weights_digest(model)])

@@ -25,3 +25,9 @@ def keep_freed_memory() -> None:
         trim_threshold, mmap_threshold = -1, -3  # mallopt's parameter numbers
         ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
         ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
+
+
+def limit_kernel_cache() -> None:
+    """oneDNN keeps code for 1,024 shapes, which costs memory and saves no time. It reads these at first use."""
+    for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(capacity, "64")

@@ -1,18 +1,12 @@
 """The exported encoder, in the place of the torch one."""
 
 import threading
-from importlib.util import find_spec
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 _SESSION_LOCK = threading.Lock()
-
-
-def require_extra(*packages: str) -> None:
-    if missing := [name for name in packages if find_spec(name) is None]:
-        raise ValueError(f"Exported models need {', '.join(missing)}: install hf-wordpair with its `export` extra.")
 
 
 def open_session(graph: bytes) -> Any:
@@ -40,7 +34,6 @@ class OnnxEncoder(nn.Module):
 
     def __init__(self, graph: bytes, embeddings: nn.Module) -> None:
         super().__init__()
-        require_extra("onnxruntime")
         self.graph, self.embeddings = graph, embeddings
         self.sessions: dict[int, Any] = {}
 

@@ -1,6 +1,7 @@
 """The `hf-wordpair` command. Each subcommand is a module with `main(argv)`, imported only when it is called."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -39,6 +40,8 @@ def run(command: Command, argv: list[str]) -> int:
     handler = logging.StreamHandler()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may be in a script that the terminal lacks
     try:
         return command(argv) or 0
     except BrokenPipeError:
@@ -47,7 +50,7 @@ def run(command: Command, argv: list[str]) -> int:
         return 141
     except KeyboardInterrupt:
         return 130
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, ImportError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
     finally:

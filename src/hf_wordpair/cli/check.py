@@ -6,11 +6,10 @@ from typing import Any
 
 from hf_wordpair.data.inspection import describe, summarize
 from hf_wordpair.formats import Report, open_output, read_records, read_splits
+from hf_wordpair.formats.flags import SOURCE_HELP, add_reading_arguments, reading_options
 from hf_wordpair.formats.folders import split_named_by
 from hf_wordpair.formats.sources import dataset_with_splits
 from hf_wordpair.modeling.records import Record
-
-from .reading import SOURCE_HELP, add_reading_arguments, reading_options
 
 
 def main(argv: list[str]) -> None:
@@ -37,7 +36,7 @@ def _read(sources: list[str], options: dict[str, Any]) -> dict[str, list[Record]
         if dataset := dataset_with_splits(source):
             found = read_splits(*dataset, **options)
         else:
-            found = {_split_name(source): read_records(source, **options)}
+            found = {_split_name(source): read_records(source, purpose="gold", **options)}
         for name, records in found.items():
             splits.setdefault(name, []).extend(records)
     return splits

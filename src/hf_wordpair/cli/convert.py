@@ -3,9 +3,11 @@
 import argparse
 import logging
 
-from hf_wordpair.formats import WRITABLE_FORMATS, write_records
+from hf_wordpair.formats import WRITABLE_FORMATS, Report, write_records
+from hf_wordpair.formats.flags import SOURCE_HELP, add_reading_arguments
+from hf_wordpair.formats.writing import check_output_name
 
-from .reading import SOURCE_HELP, add_output_arguments, add_reading_arguments, read_input
+from .reading import add_output_arguments, read_input
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +22,10 @@ def main(argv: list[str]) -> None:
     add_reading_arguments(parser)
     args = parser.parse_args(argv)
 
-    records = read_input(args.inputs, args)
-    write_records(records, args.output, args.to, args.overwrite)
+    check_output_name(args.output, args.to)
+    report = Report()
+    records = read_input(args.inputs, args, report)
+    write_records(records, args.output, args.to, args.overwrite, report)
+    report.log()
     if args.output:
         logger.info("Wrote %s record(s) to %s", f"{len(records):,}", args.output)

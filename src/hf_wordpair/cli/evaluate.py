@@ -5,11 +5,13 @@ import logging
 
 from tqdm import tqdm
 
+from hf_wordpair.formats import Report
+from hf_wordpair.formats.flags import SOURCE_HELP, add_reading_arguments
 from hf_wordpair.metrics import score
-from hf_wordpair.modeling.records import keep_labels, labels_in, select_labels
+from hf_wordpair.modeling.records import keep_asked_labels, keep_labels, labels_in
 
 from .models import add_model_arguments, load_pipeline
-from .reading import SOURCE_HELP, add_reading_arguments, read_input
+from .reading import read_input
 from .score import print_scores
 
 logger = logging.getLogger(__name__)
@@ -23,7 +25,9 @@ def main(argv: list[str]) -> None:
     add_reading_arguments(parser)
     args = parser.parse_args(argv)
 
-    gold = read_input(args.gold, args)
+    report = Report()
+    gold = read_input(args.gold, args, report, "gold")
+    report.log()
     extract = load_pipeline(args)
     config = extract.model.config
     entity_labels, relation_labels = labels_in(gold)
@@ -32,11 +36,16 @@ def main(argv: list[str]) -> None:
         relation_labels = set()
     if unknown := sorted((entity_labels - {*config.entity_labels}) | (relation_labels - {*config.relation_labels})):
         logger.warning("The model was not trained on the labels %s, so those count as missed.", unknown)
+    asked = args.labels or ()
     for record in gold:
-        keep_labels(
-            record,
-            select_labels(args.labels, config.entity_labels) or entity_labels,
-            select_labels(args.labels, config.relation_labels) or relation_labels,
-        )
-    predicted = tqdm(extract(iter(gold)), total=len(gold), unit="text", leave=False, disable=None)
-    print_scores(score(gold, predicted, config.symmetric_relations), args.json)
+        keep_labels(record, entity_labels, relation_labels)
+        keep_asked_labels(record, asked, config.entity_labels, config.relation_labels)
+    predicted = list(tqdm(extract(iter(gold)), total=len(gold), unit="text", leave=False, disable=None))
+    scores = score(gold, predicted, config.symmetric_relations)
+    if asked_entities := set(asked) & set(config.entity_labels):  # the others are there only as relations' ends
+        for record in (*gold, *predicted):
+            keep_labels(record, asked_entities, ())
+        narrowed = score(gold, predicted)
+        scores |= {part: narrowed[part] for part in ("entities", "nested_entities")}
+        scores["errors"]["entities"] = narrowed["errors"]["entities"]
+    print_scores(scores, args.json)

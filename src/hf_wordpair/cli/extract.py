@@ -8,11 +8,15 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, TextIO
 
-from hf_wordpair.formats import FORMATS
+from hf_wordpair.checkpoints.contents import checkpoint_files
+from hf_wordpair.formats import FORMATS, open_output
 from hf_wordpair.formats.documents.inputs import PLAIN_FORMATS, STANDARD_INPUT, Inputs
-from hf_wordpair.formats.documents.rows import Reading
-from hf_wordpair.formats.files import write_json_lines
+from hf_wordpair.formats.documents.rows import InputOptions
+from hf_wordpair.formats.flags import add_encoding_argument
+from hf_wordpair.formats.json_files import write_json_lines
 from hf_wordpair.formats.labelled.offsets import OFFSET_UNITS
+from hf_wordpair.formats.output import InputFiles, is_stream
+from hf_wordpair.formats.writing import check_output_name
 from hf_wordpair.jobs import processes
 from hf_wordpair.jobs.chunks import CHUNK_ROWS, Chunk, Extract, Outcome, cut_chunks
 from hf_wordpair.jobs.journal import Journal, open_journal
@@ -20,7 +24,7 @@ from hf_wordpair.jobs.progress import JobProgress
 from hf_wordpair.modeling.records import Record
 
 from .models import add_model_arguments, load_pipeline
-from .reading import add_output_arguments, open_output
+from .reading import add_output_arguments
 
 logger = logging.getLogger(__name__)
 
@@ -39,11 +43,15 @@ def main(argv: list[str]) -> int:
         return 0
 
     typed = STANDARD_INPUT in args.inputs and sys.stdin.isatty()  # a person expects an answer to each line
-    reading = Reading(args.format, args.lines or typed, args.text_column, args.given_entities, args.offset_unit)
-    inputs = Inputs(args.inputs, reading, args.output)
+    options = InputOptions(
+        args.format, args.lines or typed, args.text_column, args.given_entities, args.offset_unit, args.encoding
+    )
+    check_output_name(args.output, "records")
+    inputs = Inputs(args.inputs, options, args.output)
+    options.report.add_inputs(*checkpoint_files(args.model))
     chunks = cut_chunks(inputs, 1 if typed else CHUNK_ROWS)
     with ExitStack() as stack:
-        journal, write, on_screen = _open_destination(args, stack)
+        journal, write, on_screen = _open_destination(args, options.report.inputs, stack)
         extract, settings = _load(args, identify=bool(journal) or processes.process_count() > 1)
         stack.enter_context(processes.joined(settings))
         visible = sys.stderr.isatty() and not on_screen and not typed
@@ -59,7 +67,7 @@ def main(argv: list[str]) -> int:
         if journal:
             journal.finish(keep=written)
 
-    reading.report.log()
+    options.report.log()
     if journal and written:
         earlier = f", {resumed:,} of them from the job that was resumed" if resumed else ""
         logger.info("Wrote %s record(s) to %s%s", f"{progress.records:,}", args.output, earlier)
@@ -72,7 +80,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="hf-wordpair extract", description="Find entities and relations in texts.")
     add_model_arguments(parser)
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for standard input")
-    add_output_arguments(parser, "the JSON Lines file to write")
+    add_output_arguments(parser, "the JSON Lines file to write, or a .json file for one array")
     parser.add_argument(
         "--resume", action="store_true", help="continue a stopped job (the default), and never discard its records"
     )
@@ -81,6 +89,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     group.add_argument("--lines", action="store_true", help="plain text has one text a line (default: one document)")
     group.add_argument("--text_column", default="text", metavar="NAME", help="the column or key that holds the text")
     group.add_argument("--format", choices=[*PLAIN_FORMATS, *FORMATS], help="by default, recognised from each input")
+    add_encoding_argument(group)
     group.add_argument("--offset_unit", choices=list(OFFSET_UNITS), help="what the offsets of given entities count")
     args = parser.parse_intermixed_args(argv)
     if args.output == Path("-"):
@@ -100,18 +109,18 @@ def _load(args: argparse.Namespace, identify: bool) -> tuple[Extract, dict[str, 
     use_every_core()
     args.device = processes.claim_device(args.device)
     extract = load_pipeline(args)
-    model = fingerprint(extract.model, extract.tokenizer) if identify else None
+    model = [fingerprint(extract.model, extract.tokenizer), hasattr(extract, "graph")] if identify else None
     return extract, {"model": model} | {f"--{name}": getattr(args, name) for name in _DECIDING_OPTIONS}
 
 
 def _open_destination(
-    args: argparse.Namespace, stack: ExitStack
+    args: argparse.Namespace, inputs: InputFiles, stack: ExitStack
 ) -> tuple[Journal | None, Callable[[Chunk, Outcome], None], bool]:
     """Return the journal if the output is a file, the function that writes a chunk, and whether that is on screen."""
-    if args.output and (args.output.is_file() or not args.output.exists()):
-        journal = stack.enter_context(open_journal(args.output, args.overwrite))
+    if not is_stream(args.output):
+        journal = stack.enter_context(open_journal(args.output, args.overwrite, inputs))
         return journal, journal.write, False
-    stream = stack.enter_context(open_output(args.output))
+    stream = stack.enter_context(open_output(args.output, inputs=inputs))
 
     def write(chunk: Chunk, outcome: Outcome) -> None:
         (_write_view if args.view else write_json_lines)(outcome.records, stream)

@@ -4,9 +4,11 @@ import argparse
 import logging
 from pathlib import Path
 
+from hf_wordpair.formats import Report
+from hf_wordpair.formats.flags import SOURCE_HELP, add_reading_arguments
 from hf_wordpair.graph import FILES, build_graph, write_graph
 
-from .reading import SOURCE_HELP, add_reading_arguments, read_input
+from .reading import read_input
 from .score import add_symmetric_argument, check_symmetric
 
 logger = logging.getLogger(__name__)
@@ -23,8 +25,10 @@ def main(argv: list[str]) -> None:
     add_reading_arguments(parser)
     args = parser.parse_args(argv)
 
-    records = read_input(args.records, args)
+    report = Report()
+    records = read_input(args.records, args, report)
+    report.log()
     check_symmetric(args.symmetric_relations, records)
     graph = build_graph(records, args.symmetric_relations)
-    write_graph(graph, args.output, args.overwrite)
+    write_graph(graph, args.output, args.overwrite, report.inputs)
     logger.info("Wrote %d entities and %d triples to %s", len(graph), graph.number_of_edges(), args.output)

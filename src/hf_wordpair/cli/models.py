@@ -17,7 +17,9 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="[LABEL=]SCORE",
         help="the score to exceed, for all labels or for one; may be repeated",
     )
-    group.add_argument("--labels", nargs="+", metavar="LABEL", help="keep only these labels")
+    group.add_argument(
+        "--labels", nargs="+", metavar="LABEL", help="keep only these labels, and the ends of these relations"
+    )
     overlap = group.add_mutually_exclusive_group()
     overlap.add_argument("--flat", action="store_true", default=None, help="let no entities overlap")
     overlap.add_argument("--nested", action="store_false", dest="flat", default=None, help="let entities nest")
@@ -31,19 +33,24 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 def load_pipeline(args: argparse.Namespace) -> "ExtractionPipeline":
     """Return the model's pipeline, with the flags as its defaults."""
-    from hf_wordpair.checkpoints.loading import load_for_extraction, quiet_transformers
-    from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
+    import torch
+
+    from hf_wordpair.checkpoints.hardware import limit_kernel_cache
+    from hf_wordpair.checkpoints.loading import load, quiet_transformers
 
     quiet_transformers()
-    model, tokenizer = load_for_extraction(args.model)
-    thresholds: dict[Any, float] = dict(args.threshold or ())
-    if (overall := thresholds.pop(None, None)) is not None:
-        thresholds = dict.fromkeys(model.config.entity_labels + model.config.relation_labels, overall) | thresholds
-    options = {name: getattr(args, name) for name in ("labels", "flat", "given_entities", "precision", "batch_size")}
+    limit_kernel_cache()
     try:
-        extract = ExtractionPipeline(model, tokenizer, device=args.device, threshold=thresholds, **options)
+        torch.empty(1, device=args.device)
     except (RuntimeError, AssertionError) as error:
         raise ValueError(f"The device {args.device} cannot be used: {error}") from error
+    options = {name: getattr(args, name) for name in ("labels", "flat", "given_entities", "precision", "batch_size")}
+    extract = load(args.model, device=args.device, **options)
+    config = extract.model.config
+    thresholds: dict[Any, float] = dict(args.threshold or ())
+    if (overall := thresholds.pop(None, None)) is not None:
+        thresholds = dict.fromkeys(config.entity_labels + config.relation_labels, overall) | thresholds
+    extract.defaults["threshold"] = thresholds
     extract([])  # an unknown label is found before any input is read
     return extract
 

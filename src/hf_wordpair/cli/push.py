@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from hf_wordpair.checkpoints.loading import quiet_transformers
 from hf_wordpair.publishing import files_to_publish, prepare_repository, push
 
 
@@ -17,5 +18,6 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--revision", metavar="BRANCH", help="upload to this branch, which is made if it is new")
     args = parser.parse_args(argv)
 
+    quiet_transformers()
     files_to_publish(args.model)  # a wrong folder must not leave an empty repository behind
     print(push(args.model, prepare_repository(args.repo_id, private=not args.public), revision=args.revision))

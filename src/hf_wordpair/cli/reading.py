@@ -1,51 +1,26 @@
-"""The flags that every command shares for reading labelled data and for writing a result."""
+"""What the commands share for reading labelled data and for naming their output."""
 
 import argparse
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from hf_wordpair.formats import FORMATS, open_output, read_records
-from hf_wordpair.formats.labelled.offsets import OFFSET_UNITS
+from hf_wordpair.formats import Report, read_records
+from hf_wordpair.formats.flags import reading_options
+from hf_wordpair.formats.reading import Purpose
 from hf_wordpair.modeling.records import Record
 
-__all__ = [
-    "SOURCE_HELP",
-    "add_output_arguments",
-    "add_reading_arguments",
-    "open_output",
-    "read_input",
-    "reading_options",
-]
 
-SOURCE_HELP = "a file, a folder, or dataset:NAME[:CONFIG]:SPLIT"
+def read_input(
+    sources: Iterable[str], args: argparse.Namespace, report: Report, purpose: Purpose = "any"
+) -> list[Record]:
+    return read_records(*sources, **reading_options(args), purpose=purpose, report=report)
 
 
-def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("reading labelled data")
-    group.add_argument("--format", choices=FORMATS, help="the format of the data (default: recognised from the data)")
-    group.add_argument(
-        "--offset_unit",
-        choices=list(OFFSET_UNITS),
-        help="what character offsets count, where the file does not store each span's text (default: codepoints)",
-    )
-    group.add_argument(
-        "--keep_empty",
-        action="store_true",
-        help="take brat and doccano texts with no entity as labelled (default: left out, as perhaps unlabelled)",
-    )
+def read_predictions(sources: Iterable[str], report: Report) -> list[Record]:
+    """The reading flags describe the gold, so they do not apply here; and finding nothing is a prediction."""
+    return read_records(*sources, keep_empty=True, purpose="predictions", report=report)
 
 
-def reading_options(args: Any) -> dict[str, Any]:
-    """Return the flags as keyword arguments for `read_records` and `read_splits`."""
-    return {"format": args.format, "offset_unit": args.offset_unit, "keep_empty": args.keep_empty}
-
-
-def read_input(sources: str | Path | Iterable[str | Path], args: Any) -> list[Record]:
-    return read_records(*([sources] if isinstance(sources, str | Path) else sources), **reading_options(args))
-
-
-def add_output_arguments(parser: argparse.ArgumentParser, help: str = "the file to write") -> None:
-    """Add the flags for `with open_output(args.output, args.overwrite) as output`."""
+def add_output_arguments(parser: argparse.ArgumentParser, help: str) -> None:
     parser.add_argument("--output", type=Path, help=f"{help} (default: standard output)")
     parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")

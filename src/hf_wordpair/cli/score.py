@@ -5,12 +5,13 @@ import json
 import logging
 from collections.abc import Collection, Iterable, Sequence
 
-from hf_wordpair.formats import read_records
+from hf_wordpair.formats import Report
+from hf_wordpair.formats.flags import SOURCE_HELP, add_reading_arguments
 from hf_wordpair.metrics import Scores, format_scores, score
 from hf_wordpair.metrics.pairing import find_counterparts
 from hf_wordpair.modeling.records import Record, labels_in
 
-from .reading import SOURCE_HELP, add_reading_arguments, read_input
+from .reading import read_input, read_predictions
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +28,9 @@ def main(argv: list[str]) -> None:
     add_reading_arguments(parser)
     args = parser.parse_args(argv)
 
-    gold, predicted = read_input(args.gold, args), read_predictions(args.predicted)
+    report = Report()
+    gold, predicted = read_input([args.gold], args, report, "gold"), read_predictions([args.predicted], report)
+    report.log()
     check_symmetric(args.symmetric_relations, gold + predicted)
     if _has_confidence(gold) and not _has_confidence(predicted):
         logger.warning("%s has scores and %s has none. Are they swapped? GOLD comes first.", args.gold, args.predicted)
@@ -36,11 +39,6 @@ def main(argv: list[str]) -> None:
 
 def print_scores(scores: Scores, as_json: bool) -> None:
     print(json.dumps(scores, indent=2) if as_json else format_scores(scores))
-
-
-def read_predictions(source: str) -> list[Record]:
-    """The reading flags describe the gold, so they do not apply here; and finding nothing is a prediction."""
-    return read_records(source, keep_empty=True)
 
 
 def add_symmetric_argument(parser: argparse.ArgumentParser) -> None:

@@ -5,11 +5,14 @@ import sys
 
 from rich.console import Console
 
+from hf_wordpair.formats import Report, open_output
+from hf_wordpair.formats.flags import SOURCE_HELP, add_reading_arguments
+from hf_wordpair.formats.output import check_name
 from hf_wordpair.views import show
 from hf_wordpair.views.terminal import print_record
 
-from .reading import SOURCE_HELP, add_output_arguments, add_reading_arguments, open_output, read_input
-from .score import add_symmetric_argument, check_symmetric, read_predictions
+from .reading import add_output_arguments, read_input, read_predictions
+from .score import add_symmetric_argument, check_symmetric
 
 
 def main(argv: list[str]) -> None:
@@ -24,19 +27,22 @@ def main(argv: list[str]) -> None:
     add_reading_arguments(parser)
     args = parser.parse_args(argv)
 
+    check_name(args.output, "an HTML page", (".html", ".htm"))
+    report = Report()
     in_terminal = args.output is None and sys.stdout.isatty()
     if args.gold is None:
-        records, gold = read_input(args.records, args), None
+        records, gold = read_input(args.records, args, report), None
     elif in_terminal:
         raise ValueError("--gold is drawn on a page only; add --output errors.html")
     else:
-        records = [record for source in args.records for record in read_predictions(source)]
-        gold = read_input(args.gold, args)
+        records = read_predictions(args.records, report)
+        gold = read_input([args.gold], args, report, "gold")
+    report.log()
     check_symmetric(args.symmetric_relations, records + (gold or []))
     if in_terminal:
         console = Console()
         for record in records:
             print_record(record, console)
     else:
-        with open_output(args.output, args.overwrite) as output:
+        with open_output(args.output, args.overwrite, report.inputs) as output:
             output.write(show(records, gold, args.symmetric_relations).html)

@@ -9,7 +9,7 @@ from statistics import median_low
 from typing import Literal
 from unicodedata import normalize
 
-from hf_wordpair.formats.report import excerpt, printable
+from hf_wordpair.formats.characters import excerpt, printable
 from hf_wordpair.metrics import score
 from hf_wordpair.modeling.records import Record
 from hf_wordpair.splits import text_key

@@ -26,7 +26,7 @@ def learn_schema(records: Sequence[Record], known: ExtractionConfig | None = Non
     arguments: dict[str, set[tuple[str, ...]]] = defaultdict(set)
     for label, pairs in known.relation_arguments.items():
         arguments[label].update(map(tuple, pairs))
-    kinds = {known.overlap}
+    kinds: set[str] = {known.overlap}
     for record in records:
         entities = record["entities"]
         kinds.update({"inside": "nested", "cross": "any"}.get(kind, kind) for kind in overlaps(entities))

@@ -8,17 +8,22 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import onnx
 import torch
 from huggingface_hub import snapshot_download
 
-from hf_wordpair.checkpoints.contents import EXPORT_NAME, checkpoint_names
+from hf_wordpair.checkpoints.contents import EXPORT_NAME, checkpoint_files, checkpoint_names
+from hf_wordpair.checkpoints.exported import SEAL_KEY, SEAL_SIZE, seal
+from hf_wordpair.checkpoints.fingerprint import weights_digest
 from hf_wordpair.checkpoints.loading import load_model
 from hf_wordpair.checkpoints.onnx_encoder import OnnxEncoder, session_inputs
-from hf_wordpair.checkpoints.saving import refuse_to_overwrite, staged
+from hf_wordpair.checkpoints.saving import check_room_for_model, replacing_model
+from hf_wordpair.formats import Report
+from hf_wordpair.formats.output import OutputFolder, check_name
 from hf_wordpair.metrics import score
 from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
 from hf_wordpair.modeling.precision import inference_copy
-from hf_wordpair.publishing import files_to_publish
+from hf_wordpair.publishing.files import checkpoint_contents
 
 from .quantizing import quantize
 from .tracing import trace
@@ -52,10 +57,14 @@ class Agreement(NamedTuple):
         return f"{self.format}: similarity of states {self.similarity:.4f}, {answers}, {self.speedup:.2f} times as fast"
 
 
-def export(checkpoint: str, output: Path, texts: Sequence[str] = (), overwrite: bool = False) -> Agreement:
+def export(
+    checkpoint: str, output: Path, texts: Sequence[str] = (), overwrite: bool = False, report: Report | None = None
+) -> Agreement:
     """Copy the checkpoint to `output` with an ONNX encoder: in int8 if that agrees on `texts`, or else in float32."""
-    if not overwrite:
-        refuse_to_overwrite(output)
+    check_name(output, "a checkpoint's folder")
+    report = report or Report()
+    report.add_inputs(*checkpoint_files(checkpoint))
+    check_room_for_model(OutputFolder(output), overwrite, report.inputs)
     sample = files(__package__).joinpath("sample.txt").read_text(encoding="utf-8").splitlines()
     model, tokenizer = load_model(checkpoint)
     original = ExtractionPipeline(model, tokenizer, device="cpu")
@@ -78,13 +87,20 @@ def export(checkpoint: str, output: Path, texts: Sequence[str] = (), overwrite: 
     source = (
         checkpoint if Path(checkpoint).is_dir() else snapshot_download(checkpoint, allow_patterns=checkpoint_names())
     )
-    with staged(output) as folder:
-        for name, content in {**files_to_publish(Path(source)), EXPORT_NAME: encoder.graph}.items():
+    contents = checkpoint_contents(Path(source)) | {EXPORT_NAME: _sealed(encoder.graph, weights_digest(model.encoder))}
+    with replacing_model(OutputFolder(output), overwrite, report.inputs) as folder:
+        for name, content in contents.items():
             if isinstance(content, Path):
                 shutil.copyfile(content, folder / name)
             else:
                 (folder / name).write_bytes(content)
     return agreement
+
+
+def _sealed(graph: bytes, encoder_digest: str) -> bytes:
+    """Tie the graph to its weights. Protocol buffers merge what is appended, so the seal becomes metadata."""
+    graph += onnx.ModelProto(metadata_props=[{"key": SEAL_KEY, "value": "0" * SEAL_SIZE}]).SerializeToString()
+    return graph[:-SEAL_SIZE] + seal(graph, encoder_digest)
 
 
 @torch.no_grad()

@@ -1,4 +1,4 @@
-"""Read labelled data as other tools write it, and write it for them."""
+"""All reading and writing: labelled data as other tools have it, texts to extract from, and outputs."""
 
 from .arrow import to_dataset
 from .labelled.registry import FORMATS, WRITABLE_FORMATS

@@ -59,6 +59,8 @@ def plain_rows(rows: Iterable[Any]) -> Iterator[Any]:
 
 
 def _plain(value: Any, feature: Any) -> Any:
+    if hasattr(value, "tolist"):  # NumPy's numbers and arrays
+        value = value.tolist()
     if isinstance(value, Mapping):
         features = feature if isinstance(feature, dict) else {}
         return {key: _plain(item, features.get(key)) for key, item in value.items() if item is not None}
@@ -74,6 +76,8 @@ def to_dataset(records: Sequence[Record]) -> "Dataset":
     """Return the records' `id`, `document`, `text`, `entities` and `relations` as a `datasets.Dataset`.
 
     A column has one type, so ids become strings unless all are integers. What a record lacks is None.
+
+    >>> to_dataset(read_records("export.json")).push_to_hub("OWNER/NAME", private=True)
     """
     from datasets import Dataset, Features, List, Value
 

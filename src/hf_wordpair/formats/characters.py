@@ -24,3 +24,14 @@ def _stand_in(character: str) -> str:
 def one_line(text: str) -> str:
     """Return the text harmless, with each run of white space as one space."""
     return " ".join(harmless(text).split())
+
+
+def printable(text: str) -> str:
+    """Spell out line ends and control characters, so that a user's text cannot steer a terminal."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def excerpt(value: object, limit: int = 60) -> str:
+    """Quote a value for a message, cut to one short line."""
+    quoted = repr(value)
+    return quoted if len(quoted) <= limit else f"{quoted[: limit - 1]}…"

@@ -1,27 +1,137 @@
-"""Files to text, lines and JSON rows, each with the place that a message should name."""
+"""Bytes to text, in pieces of bounded size, with the place of whatever cannot be read."""
 
-import json
+import codecs
+import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO
 
-from .report import excerpt
+DEFAULT_ENCODING = "utf-8"
+# Well above what a model accepts as one text, so that a corpus is not loaded whole only to be refused.
+MAX_CHARACTERS = 50_000_000
+BYTE_ORDER_MARK = "\ufeff"
 
-_SPACE = re.compile(r"[\s\ufeff]*")  # files joined with `cat` have a byte-order mark in the middle
+_BLOCK_CHARACTERS = 1 << 18
+_HEAD_CHARACTERS = 20_000
 _LINE_END = re.compile(r"\r*\n|\r")
-_JSON_START = re.compile(r'\s*(\{\s*("[^\n]*"\s*:|"[^"\s]*$|\}|$)|\[\s*([\[{]|\]\s*$|$))')
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+# Decoding marks a bad byte with one of the later of these surrogates. The first stands for a line that is too long.
+_TOO_LONG = "\udc7f"
+_UNREADABLE = re.compile(r"[\udc7f-\udcff]")
+_UTF_16 = re.compile(r"\udcff\udcfe|\udcfe\udcff|ÿþ|þÿ|.?\x00")
 
 
-def read_text(path: Path) -> str:
-    """Return a UTF-8 file's text, with its line ends untouched and without a byte-order mark."""
+class InputFile:
+    """A file or a pipe, read once. Look at its start first, then call one of `lines`, `blocks` and `text`."""
+
+    def __init__(self, path: Path, binary: BinaryIO, encoding: str, is_regular: bool) -> None:
+        self.path, self.binary, self.is_regular = path, binary, is_regular
+        self.encoding = codecs.lookup(encoding).name
+        self.magic = _first_bytes(binary)
+        self.stream = io.TextIOWrapper(binary, encoding=encoding, errors="surrogateescape", newline="")
+        self._seen = ""
+
+    @cached_property
+    def first_line(self) -> str:
+        """The first line that is not blank. Nothing is read beyond it, since a person may be typing."""
+        line = self._read(self.stream.readline, _BLOCK_CHARACTERS).removeprefix(BYTE_ORDER_MARK)
+        if _UTF_16.match(line):
+            raise self._wrong_encoding(self.path, "if it is UTF-16, pass --encoding utf-16")
+        if self.magic.startswith(codecs.BOM_UTF8) and not self.encoding.startswith("utf-8"):
+            raise self._wrong_encoding(self.path, "it is marked as UTF-8, so leave out --encoding")
+        self._seen = line
+        while line.isspace() and len(self._seen) < _HEAD_CHARACTERS:
+            self._seen += (line := self._read(self.stream.readline, _BLOCK_CHARACTERS))
+        return line
+
+    @cached_property
+    def head(self) -> str:
+        """The first lines, as many as it takes to recognise a format."""
+        line = self.first_line
+        while line and len(self._seen) < _HEAD_CHARACTERS:
+            self._seen += (line := self._read(self.stream.readline, _BLOCK_CHARACTERS))
+        return self._seen
+
+    def lines(self) -> Iterator[str]:
+        """Yield the lines with their ends. One bad line need spoil no other, so the caller must `check` each."""
+        seen = io.StringIO(self._start(), newline="")
+        while True:
+            line = seen.readline()
+            if not line.endswith(("\n", "\r")):
+                line += self._read(self.stream.readline, MAX_CHARACTERS + 1 - len(line))
+            if not line:
+                return
+            if len(line) <= MAX_CHARACTERS:
+                yield line
+                continue
+            line = line[-1]
+            yield f"{_TOO_LONG}\n"
+            while line and not line.endswith(("\n", "\r")):
+                line = self._read(self.stream.readline, _BLOCK_CHARACTERS)
+
+    def blocks(self) -> Iterator[str]:
+        """Yield the checked text in pieces."""
+        block, line = self._start(), 1
+        while block:
+            yield self.check(line, block)
+            line += block.count("\n")
+            block = self._read(self.stream.read, _BLOCK_CHARACTERS)
+
+    def text(self) -> str:
+        """Return the whole text, with its line ends untouched and without a byte-order mark."""
+        blocks, unbroken = [], 0
+        for block in self.blocks():
+            line_start = max(block.rfind("\n"), block.rfind("\r")) + 1
+            unbroken = len(block) - line_start + (0 if line_start else unbroken)
+            blocks.append(block)
+            if unbroken > MAX_CHARACTERS:
+                self.check(1 + sum(each.count("\n") for each in blocks), _TOO_LONG)
+        return "".join(blocks)
+
+    def check(self, line_number: int, text: str) -> str:
+        """Return text that starts at this line, unless part of it could not be read."""
+        if found := _UNREADABLE.search(text):
+            line_number += text.count("\n", 0, found.start())
+            where = f"{self.path}, line {line_number}"
+            if found[0] == _TOO_LONG:
+                raise ValueError(f"{where}: the line is over the limit of {MAX_CHARACTERS:,} characters; split it")
+            raise self._wrong_encoding(where)
+        return text
+
+    def _start(self) -> str:
+        return self._seen if self.first_line or self._seen else ""
+
+    def _read(self, method: Any, size: int) -> str:
+        try:
+            return method(size)
+        except UnicodeError:
+            raise self._wrong_encoding(self.path) from None
+
+    def _wrong_encoding(
+        self, where: object, remedy: str = "name it with --encoding, such as cp1252 for Excel's CSV on Windows"
+    ) -> ValueError:
+        return ValueError(f"{where}: the file's encoding is not {self.encoding.upper()}; {remedy}")
+
+
+@contextmanager
+def open_input(path: Path, encoding: str = DEFAULT_ENCODING, pipe: BinaryIO | None = None) -> Iterator[InputFile]:
+    """Open a file, or read an open `pipe` under that name."""
+    with path.open("rb") if pipe is None else nullcontext(pipe) as binary:
+        file = InputFile(path, binary, encoding, is_regular=pipe is None and path.is_file())
+        try:
+            yield file
+        finally:
+            file.stream.detach()  # standard input is not ours to close
+
+
+def check_encoding(name: str) -> str:
     try:
-        return path.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        remedy = "save it as UTF-8, or unpack it if it is an archive"
-        raise ValueError(f"{path}, line {line}: the file's encoding is not UTF-8; {remedy}") from None
+        "a".encode(name)
+    except (LookupError, UnicodeError):
+        raise ValueError(f"{name!r} is not an encoding; common ones are utf-8, cp1252 and utf-16") from None
+    return name
 
 
 def lines_of(text: str) -> list[str]:
@@ -29,53 +139,14 @@ def lines_of(text: str) -> list[str]:
     return _LINE_END.split(text)
 
 
-def numbered_lines(path: Path, text: str) -> Iterator[tuple[str, str]]:
-    for number, line in enumerate(lines_of(text), 1):
-        yield f"{path}, line {number}", line
+def numbered_lines(file: InputFile) -> Iterator[tuple[str, str]]:
+    for number, line in enumerate(lines_of(file.text()), 1):
+        yield f"{file.path}, line {number}", line
 
 
-def is_json(path: Path, text: str) -> bool:
-    return path.suffix.lower() in JSON_SUFFIXES or bool(_JSON_START.match(text))
-
-
-def json_rows(path: Path, text: str) -> Iterator[tuple[str, Any]]:
-    """Yield the items of a JSON array, or the values of JSON Lines. `json.loads` would not tell their lines."""
-    decoder = json.JSONDecoder()
-    line, counted = 1, 0
-    item = None  # the count of items so far, inside an array
-
-    def skip_space(position: int) -> int:
-        return _SPACE.match(text, position).end()  # type: ignore[union-attr]
-
-    position = skip_space(0)
-    try:
-        while position < len(text) or item is not None:
-            if text.startswith("[" if item is None else "]", position):
-                item = 0 if item is None else None
-                position = skip_space(position + 1)
-                continue
-            line, counted = line + text.count("\n", counted, position), position
-            row, position = decoder.raw_decode(text, position)
-            position = skip_space(position)
-            if item is None:
-                yield f"{path}, line {line}", row
-                continue
-            item += 1
-            yield f"{path}, line {line}, item {item}", row
-            if text.startswith(",", position):
-                position = skip_space(position + 1)
-            elif not text.startswith("]", position):
-                raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
-    except json.JSONDecodeError as error:
-        cut_short = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
-        remedy = "the file seems cut short: export or copy it again" if cut_short else "correct or remove the line"
-        found = excerpt(text[error.pos : error.pos + 20])
-        cause = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}, found {found})"
-        raise ValueError(f"{path}, line {error.lineno}: {cause}; {remedy}") from None
-    except RecursionError:
-        raise ValueError(f"{path}, line {line}: the JSON is nested too deeply to be labelled data") from None
-
-
-def write_json_lines(rows: Iterable[object], output: TextIO) -> None:
-    for row in rows:
-        output.write(json.dumps(row, ensure_ascii=False, default=str) + "\n")
+def _first_bytes(binary: Any, count: int = 8) -> bytes:
+    if hasattr(binary, "peek"):
+        return binary.peek(count)[:count]
+    start = binary.read(count)
+    binary.seek(-len(start), io.SEEK_CUR)
+    return start

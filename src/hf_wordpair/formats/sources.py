@@ -1,36 +1,27 @@
-"""From what a user names (a file, a folder, a dataset, a list) to drafts."""
+"""What a user can name as labelled data, and how a dataset or a folder falls into splits."""
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from . import arrow, folders
-from .files import JSON_SUFFIXES
-from .labelled.draft import Draft
-from .parsing import UnknownFormatError, parse_file, parse_rows
-from .report import Report, excerpt
+from . import arrow
+from .folders import Walker, in_split_order, split_named_by, splits_on_the_way
+from .labelled import brat
+from .recognition import LABELLED_SUFFIXES, holds_predictions
+from .report import Report
 
 Source = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 
 # dataset:NAME, dataset:NAME:SPLIT or dataset:NAME:CONFIG:SPLIT, where NAME may start with a drive letter.
-_DATASET = re.compile(r"dataset:(?P<name>(?:[A-Za-z]:[\\/])?[^:]+)(?:(?::(?P<config>[^:]+))?:(?P<split>[^:]*))?")
-_DATA_SUFFIXES = (*JSON_SUFFIXES, ".parquet", ".ann", ".txt", ".tsv", ".conll", ".iob", ".iob2", ".bio", ".pubtator")
-_NOT_READ = "not read: files that are not labelled data"
+DATASET = re.compile(r"dataset:(?P<name>(?:[A-Za-z]:[\\/])?[^:]+)(?:(?::(?P<config>[^:]+))?:(?P<split>[^:]*))?")
+NOT_LABELLED = "files that are not labelled data"
+PREDICTIONS = "a model's predictions (name such a file to read it)"
 
 
-def dataset_with_splits(source: str) -> tuple[str, str | None] | None:
-    """Return the arguments of `read_splits` if the source is a whole dataset, and None if it is one split."""
-    if match := _DATASET.fullmatch(source):
-        return None if match["split"] else (match["name"], match["config"])
-    path = Path(source)
-    if (path / "dataset_dict.json").is_file() or (path.is_dir() and len(folders.splits_in(path).keys() - {None}) > 1):
-        return source, None
-    return None
-
-
-class _Rows:
+class NamedRows:
     """A dataset's split, with the name that messages give it."""
 
     def __init__(self, name: str, dataset: Iterable[Mapping[str, Any]]) -> None:
@@ -40,70 +31,83 @@ class _Rows:
         return arrow.plain_rows(self.dataset)
 
 
+def labelled_files(files: Iterable[Path], report: Report, only_brat: bool = False) -> list[Path]:
+    """Return the files that may be labelled data. A brat document is read through its `.ann` file."""
+    chosen = []
+    for path in files:
+        suffix = path.suffix.lower()
+        if suffix == ".ann" or (suffix in LABELLED_SUFFIXES and not only_brat and not brat.recognises(path)):
+            chosen.append(path)
+        elif not brat.recognises(path):
+            report.skip(path, NOT_LABELLED)
+    return chosen
+
+
+def dataset_with_splits(source: str) -> tuple[str, str | None] | None:
+    """Return the arguments of `read_splits` if the source is a whole dataset, and None if it is one split."""
+    if match := DATASET.fullmatch(source):
+        return None if match["split"] else (match["name"], match["config"])
+    path = Path(source)
+    if (path / "dataset_dict.json").is_file() or (path.is_dir() and len(_folder_splits(path, Report())) > 1):
+        return source, None
+    return None
+
+
 def split_sources(name: str, config_name: str | None, report: Report) -> dict[str, list[Source]]:
     path = Path(name)
     if path.is_file():
         return {"train": [path]}
-    if config_name or not path.is_dir() or arrow.is_saved_dataset(path):
-        loaded = arrow.load_splits(name, config_name)
-        usual = [folders.split_named_by(split) for split in loaded]
-        splits: dict[str, list[Source]] = {
-            (alias if alias and usual.count(alias) == 1 else split): [_Rows(f"{name}, split {split}", dataset)]
+    if path.is_dir() and not config_name and not arrow.is_saved_dataset(path):
+        return in_split_order(_folder_splits(path, report)) if _folder_splits(path, Report()) else {"train": [path]}
+    if path.is_dir():
+        report.add_inputs(*Walker(Report()).files_in(path))
+    loaded = arrow.load_splits(name, config_name)
+    usual = [split_named_by(split) for split in loaded]
+    return in_split_order(
+        {
+            (alias if alias and usual.count(alias) == 1 else split): [NamedRows(f"{name}, split {split}", dataset)]
             for alias, (split, dataset) in zip(usual, loaded.items(), strict=True)
         }
-    else:
-        entries = folders.splits_in(path)
-        if entries.keys() <= {None}:
-            nested = path / "data"  # the layout of a repository on the Hub
-            has_splits = nested.is_dir() and folders.splits_in(nested).keys() - {None}
-            return split_sources(str(nested), None, report) if has_splits else {"train": [path]}
-        for entry in entries.get(None, []):
-            report.note("not read: files and folders whose names state no split", str(entry))
-        splits = {split: [*paths] for split, paths in entries.items() if split}
-    return folders.in_split_order(splits)
+    )
 
 
-def parse_source(source: Source, format: str | None, report: Report) -> Iterator[Draft]:
-    if isinstance(source, Mapping):
-        raise ValueError(f"expected a list of rows or one split, not a mapping with the keys {excerpt(list(source))}")
-    if not isinstance(source, str | os.PathLike):
-        rows = source if isinstance(source, _Rows) else _Rows("the data", source)
-        yield from parse_rows([(f"{rows.name}, row {index}", row) for index, row in enumerate(rows)], format, report)
-    elif match := _DATASET.fullmatch(str(source)):
-        yield from _parse_split(match["name"], match["config"], match["split"], format, report)
-    elif not (path := Path(source)).exists():
-        raise FileNotFoundError(f"{path}: no such file or folder (name a dataset on the Hub as dataset:NAME:SPLIT)")
-    elif arrow.is_saved_dataset(path):
-        yield from _parse_split(str(path), None, None, format, report)
-    elif path.is_dir():
-        yield from _parse_folder(path, format, report)
-    elif path.suffix.lower() == ".parquet":
-        yield from parse_source(_Rows(str(path), arrow.load_parquet(path)), format, report)
-    else:
-        yield from parse_file(path, format, report)
-
-
-def _parse_split(
-    name: str, config_name: str | None, split: str | None, format: str | None, report: Report
-) -> Iterator[Draft]:
+def one_split(name: str, config_name: str | None, split: str | None, report: Report) -> list[Source]:
     splits = split_sources(name, config_name, report)
     if not split and len(splits) == 1:
         split = next(iter(splits))
-    usual = folders.split_named_by(split) if split and split.isalpha() else None
+    usual = split_named_by(split) if split and split.isalpha() else None
     sources = splits.get(split or "") or splits.get("validation" if usual == "eval" else usual or "")
     if not sources:
         raise ValueError(f"{name} has the splits {', '.join(splits)}; name one, as in dataset:{name}:SPLIT")
-    for source in sources:
-        yield from parse_source(source, format, report)
+    return sources
 
 
-def _parse_folder(folder: Path, format: str | None, report: Report) -> Iterator[Draft]:
-    for path in folders.files_in(folder, report):
-        suffix = path.suffix.lower()
-        if suffix not in _DATA_SUFFIXES or (format == "brat" and suffix != ".ann"):
-            report.note(_NOT_READ, str(path))
-            continue
-        try:
-            yield from parse_source(path, format, report)
-        except UnknownFormatError:
-            report.note(_NOT_READ, str(path))
+def _folder_splits(folder: Path, report: Report) -> dict[str, list[Source]]:
+    """Group the entries that name a split. Those deeper than a split's first are likely copies in another format."""
+
+    def depth(entry: Path) -> tuple[int, bool]:
+        parts = entry.relative_to(folder).parts
+        return len(parts), len(parts) > 1 and parts[0] != "data"  # where a repository on the Hub keeps them
+
+    # What lies within a split's own folder is named when that is read.
+    passed_over = Report()
+    named: defaultdict[str, dict[Path, None]] = defaultdict(dict)
+    for path in labelled_files(Walker(passed_over).files_in(folder), passed_over):
+        way = splits_on_the_way(folder, path)
+        if not way:
+            report.skip(path, "files whose names state no split")
+        elif way[0][1] == path and holds_predictions(path):
+            report.skip(path, PREDICTIONS)
+        else:
+            named[way[0][0]][way[0][1]] = None
+    splits: dict[str, list[Source]] = {}
+    for split, entries in named.items():
+        least = min(map(depth, entries))
+        splits[split] = [entry for entry in entries if depth(entry) == least]
+        for entry in entries.keys() - splits[split]:
+            report.skip(entry, "further copies of a split, deeper in the folder")
+    read = {entry for entries in splits.values() for entry in entries}
+    for path, reason in passed_over.skipped:
+        if read.isdisjoint(path.parents):
+            report.skip(path, reason)
+    return splits

@@ -1,17 +1,22 @@
 """Write records in another tool's format, and say what it cannot hold."""
 
+import hashlib
+import json
 import os
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from hf_wordpair.modeling.records import Record
 
 from .folders import sibling
-from .labelled.brat import CONFIGURATION
-from .labelled.registry import FILE_WRITERS, FOLDER_WRITERS, WRITABLE_FORMATS
-from .output import open_output, temporary_beside
+from .json_files import to_json, write_json_array
+from .labelled import brat
+from .labelled.registry import FILE_WRITERS, WRITABLE_FORMATS
+from .output import OutputFolder, check_name, open_output
 from .report import Report
+
+# Lists the documents that we wrote into a brat folder, so that they can be told from the user's.
+_WRITTEN_NAME = ".hf-wordpair.json"
 
 
 def write_records(
@@ -21,42 +26,80 @@ def write_records(
     overwrite: bool = False,
     report: Report | None = None,
 ) -> None:
-    """Write to a file, to a folder for brat, or to standard output. Losses go to `report`, or else to the log."""
+    """Write records to a file, to a folder for brat, or to standard output.
+
+    Args:
+        output: its ending must not name another format. Records are JSON Lines, or an array in a `.json` file.
+        format: one of `WRITABLE_FORMATS`.
+        overwrite: replace an existing output.
+        report: receives what the format cannot hold, which is otherwise logged. No file that was read under the
+            same report is replaced.
+
+    >>> write_records(read_records("export.json"), "corpus.conll", format="conll")
+    """
     findings = report or Report()
-    if format in FILE_WRITERS:
-        with open_output(output, overwrite) as file:
-            FILE_WRITERS[format](records, file, findings)
-    elif format not in FOLDER_WRITERS:
-        raise ValueError(f"cannot write {format!r}; choose one of {', '.join(WRITABLE_FORMATS)}")
+    check_output_name(output, format)
+    if format != "brat":
+        with open_output(output, overwrite, findings.inputs) as file:
+            if format == "records" and names_an_array(output):
+                write_json_array(map(to_json, records), file)
+            else:
+                FILE_WRITERS[format].write(records, file, findings)
     elif output is None or str(output) == "-":
         raise ValueError(f"{format} is a folder of files; name the folder with --output")
     else:
-        _write_folder(FOLDER_WRITERS[format](records, findings), Path(output), overwrite)
+        _write_brat(brat.write(records, findings), Path(output), overwrite, findings)
     if report is None:
         findings.log()
 
 
-def _write_folder(files: Mapping[str, str], folder: Path, overwrite: bool) -> None:
-    old_files = sorted(folder.iterdir()) if folder.exists() else []
-    if old_files and not overwrite:
-        raise FileExistsError(f"{folder} is not empty; pass --overwrite to replace it, or name another output")
-    for path in old_files:
-        is_document = path.suffix in (".txt", ".ann") and sibling(path, ".txt") and sibling(path, ".ann")
-        if not is_document and path.name != CONFIGURATION and not path.name.startswith("."):
-            raise FileExistsError(f"{folder} holds more than brat documents ({path.name}); name another output")
+def names_an_array(output: str | os.PathLike[str] | None) -> bool:
+    return Path(output or "").suffix.lower() == ".json"
 
-    temporary = temporary_beside(folder.resolve())
-    temporary.mkdir()
+
+def check_output_name(output: str | os.PathLike[str] | None, format: str) -> None:
+    if format not in WRITABLE_FORMATS:
+        raise ValueError(f"cannot write {format!r}; choose one of {', '.join(WRITABLE_FORMATS)}")
+    if format == "brat":
+        check_name(output, "a folder of brat files")
+        return
+    writer = FILE_WRITERS[format]
+    advice = ". `hf-wordpair convert --to` writes other formats, `show` a page, and `graph` CSV tables"
+    check_name(output, writer.content, writer.suffixes, advice)
+
+
+def _write_brat(files: Mapping[str, str], folder: Path, overwrite: bool, report: Report) -> None:
+    with OutputFolder(folder) as output:
+        present = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        if present and not overwrite:
+            raise FileExistsError(f"{folder} is not empty; pass --overwrite to write into it, or name another output")
+        for path in present:
+            if not (path.suffix == ".conf" or (brat.recognises(path) and sibling(path, ".txt"))):
+                raise FileExistsError(f"{folder} holds more than brat documents ({path.name}); name another output")
+
+        ours = _unchanged_since_written(folder, present)
+        contents = {name: content.encode(errors="replace") for name, content in files.items()}
+        if (folder / brat.CONFIGURATION).exists() and brat.CONFIGURATION not in ours:
+            del contents[brat.CONFIGURATION]
+            report.note("kept: the folder's own configuration, which may lack some labels", brat.CONFIGURATION)
+        for path in present:
+            if path.suffix.lower() == ".ann" and path.name not in ours and path.name not in contents:
+                report.note("kept: documents that were in the folder, and that we did not write as they are", str(path))
+        with output.replacing(overwrite=True, inputs=report.inputs, obsolete=sorted(ours)) as staging:
+            for name, content in contents.items():
+                (staging / name).write_bytes(content)
+            (staging / _WRITTEN_NAME).write_text(json.dumps({name: _digest(each) for name, each in contents.items()}))
+
+
+def _unchanged_since_written(folder: Path, present: list[Path]) -> set[str]:
+    """A document stays whole if either of its two files was edited."""
     try:
-        for name, content in files.items():
-            (temporary / name).write_bytes(content.encode())
-        if not folder.exists():
-            temporary.rename(folder.resolve())
-            return
-        for path in old_files:
-            if path.name not in files and not path.name.startswith("."):
-                path.unlink()
-        for name in files:
-            shutil.move(temporary / name, folder / name)
-    finally:
-        shutil.rmtree(temporary, ignore_errors=True)
+        written = dict(json.loads((folder / _WRITTEN_NAME).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return set()
+    edited = {path.stem for path in present if written.get(path.name) != _digest(path.read_bytes())}
+    return {path.name for path in present if path.stem not in edited}
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from hf_wordpair.formats.documents.rows import BadRow, Fields, Row
+from hf_wordpair.formats.documents.rows import BadRow, Row
+from hf_wordpair.formats.labelled.draft import Fields
 from hf_wordpair.modeling.records import Record
 
 # Enough texts to fill batches of like length, and few enough that a kill loses seconds.

@@ -8,26 +8,31 @@ import hashlib
 import json
 import logging
 import os
-import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TextIO
 
-from filelock import FileLock, Timeout
-
 from hf_wordpair.formats.documents.rows import Row
-from hf_wordpair.formats.files import write_json_lines
-from hf_wordpair.formats.output import refuse_existing
+from hf_wordpair.formats.json_files import write_json_array, write_json_lines
+from hf_wordpair.formats.output import (
+    InputFiles,
+    Workplace,
+    check_replaceable,
+    keep_mode,
+    open_output,
+    open_text,
+    put_in_place,
+    writing_to,
+)
+from hf_wordpair.formats.writing import names_an_array
 
 from .chunks import Chunk, Outcome
 
 logger = logging.getLogger(__name__)
 
-UNFINISHED_SUFFIX = ".partial"
-
-_RECORDS, _JOURNAL, _LOCK = "records.jsonl", "journal.jsonl", "lock"
+_RECORDS, _JOURNAL = "records.jsonl", "journal.jsonl"
 
 
 class Journal:
@@ -83,52 +88,45 @@ class Journal:
         return chunks
 
     def write(self, chunk: Chunk, outcome: Outcome) -> None:
-        write_json_lines(outcome.records, self._records)
-        _append(self._records, "")
-        entry = {"input": _digest(chunk), "end": _size(self._records), "records": len(outcome.records)}
-        _append(self._entries, _line(entry | {"failures": outcome.failures}))
+        with writing_to(self._output):
+            write_json_lines(outcome.records, self._records)
+            _append(self._records, "")
+            entry = {"input": _digest(chunk), "end": _size(self._records), "records": len(outcome.records)}
+            _append(self._entries, _line(entry | {"failures": outcome.failures}))
 
     def finish(self, keep: bool) -> None:
         self._records.close()
         self._entries.close()
-        if keep:
-            refuse_existing(self._output, self._overwrite)
-            (self._folder / _RECORDS).replace(self._output.resolve())
+        records = self._folder / _RECORDS
+        if keep and names_an_array(self._output):
+            with open_output(self._output, self._overwrite) as output, records.open("rb") as lines:
+                write_json_array((line.decode().removesuffix("\n") for line in lines), output)
+        elif keep:
+            put_in_place(records, self._output, self._overwrite)
         (self._folder / _JOURNAL).unlink()
 
 
 @contextmanager
-def open_journal(output: Path, overwrite: bool) -> Iterator[Journal]:
-    refuse_existing(output, overwrite)
-    folder = Path(f"{output.resolve()}{UNFINISHED_SUFFIX}")
-    folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / _JOURNAL).exists() and (folder / _RECORDS).exists():
-        raise FileExistsError(f"{folder} holds records with no journal; move it away, or name another output")
-    with ExitStack() as stack:
+def open_journal(output: Path, overwrite: bool, inputs: InputFiles = ()) -> Iterator[Journal]:
+    check_replaceable(output, overwrite, inputs)
+    folder = Path(f"{output.resolve()}.partial")
+    with Workplace(folder, output):
+        for name in (_RECORDS, _JOURNAL):
+            check_replaceable(folder / name, True, inputs)
         try:
-            lock = stack.enter_context(FileLock(folder / _LOCK, blocking=False))
-        except Timeout:
-            raise FileExistsError(f"another job is writing {output}; wait for it, or name another output") from None
-        stack.callback(_tidy, folder, lock)
-        entries = stack.enter_context((folder / _JOURNAL).open("a+b"))
-        records = stack.enter_context(
-            (folder / _RECORDS).open("a", encoding="utf-8", errors="backslashreplace", newline="")
-        )
-        if output.exists():
-            shutil.copymode(output, folder / _RECORDS)
-        yield Journal(output, folder, records, entries, overwrite)
+            with (folder / _JOURNAL).open("a+b") as entries, open_text(folder / _RECORDS, "a") as records:
+                keep_mode(output, folder / _RECORDS)
+                yield Journal(output, folder, records, entries, overwrite)
+        finally:
+            _tidy(folder)
 
 
-def _tidy(folder: Path, lock: Any) -> None:
+def _tidy(folder: Path) -> None:
     if (folder / _JOURNAL).exists() and (folder / _RECORDS).exists() and (folder / _RECORDS).stat().st_size:
         logger.info("The records so far are kept in %s. The command that began the job resumes it.", folder)
         return
     for name in (_RECORDS, _JOURNAL):
         (folder / name).unlink(missing_ok=True)
-    lock.release()
-    with suppress(OSError):  # what else is there is not ours
-        (folder / _LOCK).unlink(missing_ok=True)
-        folder.rmdir()
 
 
 def _digest(chunk: Chunk) -> str:

@@ -4,7 +4,7 @@ import logging
 
 from tqdm import tqdm
 
-from hf_wordpair.formats.report import printable
+from hf_wordpair.formats.characters import printable
 
 from .chunks import Chunk
 

@@ -2,7 +2,7 @@
 
 from rich.cells import cell_len
 
-from hf_wordpair.formats.report import printable
+from hf_wordpair.formats.characters import printable
 
 from .scoring import COUNTS, RATES, Scores
 

@@ -1,7 +1,7 @@
 """Model cards, the Inference Endpoint's handler, and uploads to the Hugging Face Hub."""
 
 from .card import render_card
-from .files import files_to_publish, write_card_and_handler
+from .files import files_to_publish
 from .hub import prepare_repository, push
 
-__all__ = ["files_to_publish", "prepare_repository", "push", "render_card", "write_card_and_handler"]
+__all__ = ["files_to_publish", "prepare_repository", "push", "render_card"]

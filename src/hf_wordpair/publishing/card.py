@@ -9,23 +9,27 @@ from typing import Any
 import jinja2
 import yaml
 
+from hf_wordpair.checkpoints.architectures import ARCHITECTURES, NAMES_BY_MODEL_TYPE
 from hf_wordpair.formats.characters import one_line
 from hf_wordpair.metrics import Scores
 from hf_wordpair.metrics.formatting import score_cells
 from hf_wordpair.metrics.scoring import RATES
+from hf_wordpair.modeling.decoding import MAX_CANDIDATES, MAX_ENTITIES
+from hf_wordpair.tokenization.tokenization_extraction import MAX_TEXT_CHARACTERS, MAX_WORD_PIECES
 
 REQUIREMENTS = ("torch>=2.6", "transformers>=5.16.1,<6")
 
 _MODELS = {"wordpair": "word-pair", "mrc_i2dp": "MRC-I2DP"}
-_MODEL_SETTINGS = (
-    *("threshold", "entity_threshold", "relation_threshold"),
-    *("dropout", "table", "depth", "num_heads", "biaffine_size", "table_size"),
-    *("one_pass", "span_terms", "pointer_threshold", "span_loss_weight", "max_span_pieces"),
-)
 _METRICS = {
     "entities": "Entities, exact span and label",
     "relations_boundaries": "Relations, boundaries",
     "relations_strict": "Relations, strict",
+}
+_LIMITS = {
+    "candidates": MAX_CANDIDATES,
+    "entities": MAX_ENTITIES,
+    "characters": MAX_TEXT_CHARACTERS,
+    "word_pieces": MAX_WORD_PIECES,
 }
 _CHECKPOINT_REMARK = "  # this model's folder, or its name on the Hub"
 _CHECKPOINT_LINE = re.compile(f'^checkpoint = "[^"\n]*"(?={_CHECKPOINT_REMARK})', re.MULTILINE)
@@ -56,7 +60,7 @@ def render_card(
     base_model = config.get("base_model_id") if _HUB_NAME.fullmatch(config.get("base_model_id") or "") else None
     title = f"{_MODELS[config['model_type']]} {'entity and relation' if has_relations else 'entity'} extractor"
     title = title[0].upper() + title[1:]
-    model_settings = {key: config[key] for key in _MODEL_SETTINGS if config.get(key) is not None}
+    model_settings = _model_settings(config)
     if not has_relations:
         model_settings.pop("relation_threshold", None)
     metadata = {
@@ -86,7 +90,7 @@ def render_card(
         scores=scores,
         training_records=summary.get("training_records"),
         settings={**(summary.get("settings") or {}), **model_settings},
-        limits=_limits(),
+        limits=_LIMITS,
     )
 
 
@@ -117,17 +121,11 @@ def _results(scores: Mapping[str, Scores], metrics: Mapping[str, str], dataset: 
     ]
 
 
-def _limits() -> dict[str, int]:
-    # These import torch, which pushing a checkpoint that has its card can do without.
-    from hf_wordpair.modeling.decoding import MAX_CANDIDATES, MAX_ENTITIES
-    from hf_wordpair.tokenization.tokenization_extraction import MAX_TEXT_CHARACTERS, MAX_WORD_PIECES
-
-    return {
-        "candidates": MAX_CANDIDATES,
-        "entities": MAX_ENTITIES,
-        "characters": MAX_TEXT_CHARACTERS,
-        "word_pieces": MAX_WORD_PIECES,
-    }
+def _model_settings(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the single values that a user or calibration has set."""
+    defined = ARCHITECTURES[NAMES_BY_MODEL_TYPE[config["model_type"]]].config.own_fields()
+    names = [each.name for each in defined if each.metadata.keys() & {"help", "fitted"}]
+    return {name: config[name] for name in names if isinstance(config.get(name), str | int | float)}
 
 
 def _literal(value: object) -> str:

@@ -7,7 +7,6 @@ from typing import Any
 
 from hf_wordpair.checkpoints.contents import (
     CARD_NAME,
-    CONFIG_NAME,
     HANDLER_NAME,
     OPTIONAL_NAMES,
     REQUIRED_NAMES,
@@ -18,20 +17,27 @@ from hf_wordpair.checkpoints.contents import (
     read_summary,
     required_file,
 )
+from hf_wordpair.checkpoints.loading import load, read_config
 
 from .card import REQUIREMENTS, render_card
 
 _SIBLING_IMPORT = re.compile(rb"^\s*from \.(\w+) import", re.MULTILINE)
 
 
-def write_card_and_handler(folder: Path) -> None:
-    """Write a saved checkpoint's `README.md`, and the `handler.py` and `requirements.txt` of an Inference Endpoint."""
-    for name, content in {CARD_NAME: _card(folder), **_endpoint_files()}.items():
-        (folder / name).write_bytes(content)
+def files_to_publish(folder: str | Path) -> dict[str, Path | bytes]:
+    """Return what a push would send, by name, having checked that it opens as one sound model.
+
+    A folder written by `save_pretrained` lacks a card and a handler, which are made.
+
+    >>> files_to_publish("my-model")["config.json"]
+    PosixPath('my-model/config.json')
+    """
+    contents = checkpoint_contents(Path(folder))
+    load(folder, device="cpu")
+    return contents
 
 
-def files_to_publish(folder: Path) -> dict[str, Path | bytes]:
-    """Return each file by name. A folder written by `save_pretrained` lacks a card and a handler, which are made."""
+def checkpoint_contents(folder: Path) -> dict[str, Path | bytes]:
     if not folder.is_dir():
         raise NotADirectoryError(f"{folder} is not a folder. Name the folder of a trained model.")
     chosen: dict[str, Path | bytes] = {name: required_file(folder, name) for name in REQUIRED_NAMES}
@@ -41,9 +47,9 @@ def files_to_publish(folder: Path) -> dict[str, Path | bytes]:
         chosen.pop(SUMMARY_NAME, None)
     # With no handler beside it, a requirements.txt belongs to something else of the user's.
     has_handler = (folder / HANDLER_NAME).is_file()
-    for name, generated in _endpoint_files().items():
+    for name, generated in endpoint_files().items():
         chosen[name] = folder / name if has_handler and (folder / name).is_file() else generated
-    chosen[CARD_NAME] = folder / CARD_NAME if (folder / CARD_NAME).is_file() else _card(folder)
+    chosen[CARD_NAME] = folder / CARD_NAME if (folder / CARD_NAME).is_file() else card_for(folder, read_summary(folder))
     return chosen
 
 
@@ -63,11 +69,11 @@ def _code(folder: Path) -> dict[str, Path]:
     return code
 
 
-def _card(folder: Path) -> bytes:
-    return render_card(*_configs(folder), read_summary(folder)).encode()
+def card_for(folder: Path, summary: dict[str, Any]) -> bytes:
+    return render_card(*_configs(folder), summary).encode()
 
 
-def _endpoint_files() -> dict[str, bytes]:
+def endpoint_files() -> dict[str, bytes]:
     return {
         HANDLER_NAME: files(__package__).joinpath(HANDLER_NAME).read_bytes(),
         REQUIREMENTS_NAME: "".join(f"{requirement}\n" for requirement in REQUIREMENTS).encode(),
@@ -75,7 +81,7 @@ def _endpoint_files() -> dict[str, bytes]:
 
 
 def _configs(folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    config, tokenizer_config = read_json_object(folder / CONFIG_NAME), read_json_object(folder / TOKENIZER_CONFIG_NAME)
+    config, tokenizer_config = read_config(str(folder)), read_json_object(folder / TOKENIZER_CONFIG_NAME)
     if "entity_labels" not in config:
         raise ValueError(f"{folder} is not an hf-wordpair checkpoint. `hf-wordpair train` makes one from an encoder.")
     return config, tokenizer_config

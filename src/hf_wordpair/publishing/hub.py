@@ -21,7 +21,13 @@ _HOW_TO_LOG_IN = "Run `hf auth login`, or set HF_TOKEN, with a token that has wr
 
 
 def prepare_repository(name: str, private: bool = True, token: str | None = None) -> str:
-    """Create the repository if it is new, make sure that it can be written to, and return its `owner/name`."""
+    """Create the repository if it is new, make sure that it can be written to, and return its `owner/name`.
+
+    A public repository is refused unless `private` is false.
+
+    >>> prepare_repository("my-model")
+    'OWNER/my-model'
+    """
     api = _client(token)
     try:
         repo_id = api.create_repo(name, private=private, exist_ok=True).repo_id
@@ -44,10 +50,22 @@ def prepare_repository(name: str, private: bool = True, token: str | None = None
     return repo_id
 
 
-def push(folder: str | os.PathLike[str], repo_id: str, token: str | None = None, revision: str | None = None) -> str:
-    """Upload a checkpoint in one commit to a repository from `prepare_repository`, and return the commit's URL.
+def push(
+    folder: str | os.PathLike[str],
+    repo_id: str,
+    token: str | None = None,
+    revision: str | None = None,
+    commit_message: str | None = None,
+) -> str:
+    """Upload a checkpoint in one commit, and return the commit's URL. The folder is only read.
 
-    The folder is only read. `revision` is a branch, which is made if it is new, or a pull request's `refs/pr/N`.
+    Args:
+        repo_id: a repository from `prepare_repository`.
+        token: by default, that of `hf auth login` or `HF_TOKEN`.
+        revision: a branch, which is made if it is new, or a pull request's `refs/pr/N`.
+
+    >>> push("my-model", prepare_repository("my-model"), revision="experiment")
+    'https://huggingface.co/OWNER/my-model/commit/…'
     """
     contents = files_to_publish(Path(folder))
     contents[CARD_NAME] = name_repository(_read_card(contents[CARD_NAME]), repo_id).encode()
@@ -63,7 +81,8 @@ def push(folder: str | os.PathLike[str], repo_id: str, token: str | None = None,
             *(CommitOperationAdd(name, content) for name, content in contents.items()),
             *(CommitOperationDelete(name) for name in sorted(stale)),
         ]
-        commit = api.create_commit(repo_id, operations, commit_message="Upload with hf-wordpair", revision=revision)
+        message = commit_message or "Upload with hf-wordpair"
+        commit = api.create_commit(repo_id, operations, commit_message=message, revision=revision)
     except (HTTPError, OSError, RuntimeError, ValueError) as error:  # the last two: large files; a card's metadata
         retry = ["hf-wordpair", "push", os.fspath(folder), repo_id]
         retry += ["--revision", revision] if revision else []

@@ -21,7 +21,12 @@ def option(default: Any, help: str) -> Any:
 
 @dataclass
 class ExtractionArguments(TrainingArguments):
-    """Every field of `TrainingArguments` works. Those left at None follow the data, the encoder or the hardware."""
+    """`TrainingArguments`, of which each is honoured or refused by the trainer.
+
+    Those left at None follow the data, the encoder or the hardware.
+
+    >>> args = ExtractionArguments("my-model", num_train_epochs=10, head_learning_rate=1e-3)
+    """
 
     num_train_epochs: float = option(-1, "By default, more for less data.")
     learning_rate: float | None = option(None, "For the encoder; by default 5e-5 at base size.")  # type: ignore[assignment]
@@ -37,10 +42,21 @@ class ExtractionArguments(TrainingArguments):
     save_total_limit: int | None = option(1, "How many checkpoints to keep beside the best.")
     logging_steps: float = option(EVALUATION_INTERVAL, "Steps between reports of the loss.")
     load_best_model_at_end: bool = option(None, "Keep the weights with the best validation score; the default.")
-    metric_for_best_model: str | None = option("f1", "f1 is the mean of entity F1 and strict relation F1.")
+    metric_for_best_model: str | None = option(
+        "f1", "loss, a logged rate, or f1: the mean of entity and strict relation F1."
+    )
     ddp_find_unused_parameters: bool | None = option(False, "Passed to DistributedDataParallel.")
+    per_device_eval_batch_size: int = option(1024, "The most windows in a batch; a budget of tokens also applies.")
+    hub_strategy: str = option("end", "The finished model is uploaded, once.")
+    do_train: bool = option(True, "To score a model without training it, use `hf-wordpair evaluate`.")
+    do_eval: bool = option(None, "False is the same as eval_strategy no.")
+    do_predict: bool = option(None, "True needs test data, which is scored in any case.")
 
     def __post_init__(self) -> None:
+        if self.do_eval is not None and self.eval_strategy is not None and self.do_eval == (self.eval_strategy == "no"):
+            raise ValueError(f"do_eval {self.do_eval} contradicts eval_strategy {self.eval_strategy}. Leave one out.")
+        if self.do_eval is False:
+            self.eval_strategy = "no"
         # Without this, CPU processes train as independent copies, and bfloat16 is refused.
         self.use_cpu = self.use_cpu or not has_accelerator()
         if self.bf16 is None:
@@ -53,6 +69,7 @@ class ExtractionArguments(TrainingArguments):
         self.save_strategy = self.save_strategy or ("epoch" if self.eval_strategy == "epoch" else "steps")
         self.eval_steps = self.eval_steps or self.save_steps or EVALUATION_INTERVAL
         self.save_steps = self.save_steps or self.eval_steps
+        self.do_eval = self.eval_strategy != "no"
         if self.load_best_model_at_end is None:
             self.load_best_model_at_end = "no" not in (self.eval_strategy, self.save_strategy)
         if self.early_stopping_patience is not None and self.eval_strategy == "no":

@@ -2,13 +2,15 @@
 
 import logging
 import os
+import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModel, AutoTokenizer, PretrainedConfig, PreTrainedModel
+from safetensors import SafetensorError
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
 from hf_wordpair.checkpoints.architectures import ARCHITECTURES, NAMES_BY_MODEL_TYPE
 from hf_wordpair.checkpoints.loading import load_model, read_config
@@ -22,8 +24,9 @@ from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
 
 logger = logging.getLogger(__name__)
 
-# The trained weights of a checkpoint fit only its own values of these.
-_STRUCTURE = ("table", "depth", "num_heads", "biaffine_size", "table_size", "one_pass", "span_terms")
+
+class UnusedSettingWarning(UserWarning, ValueError):
+    """A setting was given that the model has no use for. The command line raises it."""
 
 
 def build(
@@ -40,15 +43,17 @@ def build(
         model_name_or_path: a pretrained encoder, or one of our checkpoints, to which new labels are added.
         data: labelled texts, as a `datasets.Dataset` or a list.
         architecture: `"wordpair"` or `"mrc"`. By default a checkpoint's own, and otherwise `"wordpair"`.
-        descriptions: plain words for labels; MRC-I2DP's queries.
+        descriptions: plain words for labels: MRC-I2DP's queries, and where the word-pair model's markers start.
         window_words: the most words in one window. By default it follows the data.
         settings: fields of the architecture's config.
+
+    >>> model, tokenizer = build("FacebookAI/roberta-base", read_records("train.jsonl"), table="single")
     """
     name = os.fspath(model_name_or_path)
     trained_as = NAMES_BY_MODEL_TYPE.get(read_config(name).get("model_type", ""))
     architecture = architecture or trained_as or "wordpair"
     _check_settings(architecture, settings)
-    classes = ARCHITECTURES[architecture]
+    classes, given = ARCHITECTURES[architecture], {*settings, *(["descriptions"] if descriptions else [])}
     records = _learnable(read_records(data, report=Report()), architecture)
     window = asdict(learn_window_shape(records, window_words))
 
@@ -59,8 +64,11 @@ def build(
         settings = {**learn_schema(records), "base_model_id": None if Path(name).exists() else name, **settings}
     else:
         trained, base_tokenizer = load_model(name)
-        kept = {field: getattr(trained.config, field) for field in _own_fields(type(trained.config))}
-        if architecture != trained_as or any(kept[key] != settings[key] for key in _STRUCTURE if key in settings):
+        defined = _settable(type(trained.config))
+        kept = {key: getattr(trained.config, key) for key in defined}
+        if architecture != trained_as or any(
+            defined[key].get("fixed") and kept[key] != settings[key] for key in settings
+        ):
             raise ValueError(f"{name} is a trained {trained_as} model, whose architecture and sizes cannot change.")
         encoder = trained.float().encoder
         settings = {**kept, **learn_schema(records, trained.config), **settings}
@@ -70,6 +78,10 @@ def build(
 
     labels = {key: settings.pop(key) for key in ("entity_labels", "relation_labels")}
     config = classes.config(**labels, **settings)
+    _check_savable([*config.entity_labels, *config.relation_labels, *(descriptions or {}).values()])
+    for key, need in config.unused_settings().items():
+        if key in given:
+            warnings.warn(f"{key} has no effect on this model: it needs {need}.", UnusedSettingWarning, stacklevel=2)
     if unknown := sorted(set(descriptions or ()) - {*config.entity_labels, *config.relation_labels}):
         logger.warning("These described labels are not in the training data, and are not used: %s", unknown)
     tokenizer = classes.tokenizer.from_encoder(
@@ -86,16 +98,23 @@ def build(
     return model, tokenizer
 
 
-def _own_fields(config_class: type[ExtractionConfig]) -> set[str]:
-    stock = {field.name for field in fields(PretrainedConfig)}
-    return {field.name for field in fields(config_class)} - stock - {"encoder_config", "format_version"}
+def _settable(config_class: type[ExtractionConfig]) -> dict[str, Mapping[str, Any]]:
+    """Return the metadata of each field that `build` takes."""
+    made_here = ("encoder_config", "format_version", "vocabulary_digest")
+    return {each.name: each.metadata for each in config_class.own_fields() if each.name not in made_here}
 
 
 def _check_settings(architecture: str, settings: Mapping[str, Any]) -> None:
     if architecture not in ARCHITECTURES:
         raise ValueError(f"architecture must be one of {', '.join(ARCHITECTURES)}, not {architecture!r}.")
-    if unknown := sorted(settings.keys() - _own_fields(ARCHITECTURES[architecture].config)):
+    if unknown := sorted(settings.keys() - _settable(ARCHITECTURES[architecture].config)):
         raise ValueError(f"The {architecture} architecture has no setting {', '.join(unknown)}.")
+
+
+def _check_savable(names: Iterable[str]) -> None:
+    for name in names:
+        if name != name.encode(errors="replace").decode():
+            raise ValueError(f"{name!a} holds half of a character (a lone surrogate), and cannot be saved. Rename it.")
 
 
 def _learnable(records: list[Record], architecture: str) -> list[Record]:
@@ -108,9 +127,14 @@ def _learnable(records: list[Record], architecture: str) -> list[Record]:
 
 
 def _load_encoder(name: str) -> PreTrainedModel:
-    encoder, report = AutoModel.from_pretrained(
-        name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
-    )
+    try:
+        encoder, report = AutoModel.from_pretrained(
+            name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        )
+    except SafetensorError as error:
+        raise ValueError(
+            f"{name}: model.safetensors is damaged, cut short, or only a Git LFS pointer ({error})."
+        ) from error
     if encoder.config.is_encoder_decoder:
         raise ValueError(f"{name} is an encoder-decoder. Choose an encoder such as BERT or RoBERTa.")
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):

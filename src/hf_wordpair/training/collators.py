@@ -12,7 +12,14 @@ from .examples import Example
 
 
 class ExtractionDataCollator:
-    """Lays out the inputs as the tokenizer says, and the n × n `labels` as the config's table says."""
+    """Lays out the inputs as the tokenizer says, and the n × n `labels` as the config's table says.
+
+    Args:
+        tokenizer, config: the model's own.
+
+    >>> batch = WordPairDataCollator(tokenizer, model.config)([trainer.train_dataset[0]])
+    >>> model(**batch).loss.backward()
+    """
 
     def __init__(self, tokenizer: ExtractionTokenizer, config: ExtractionConfig) -> None:
         self.tokenizer = tokenizer
@@ -27,8 +34,14 @@ class ExtractionDataCollator:
 
 
 class WordPairDataCollator(ExtractionDataCollator):
-    """Text and any markers, with a table of entities and relations for each window."""
+    """Text and any markers, with a table of entities and relations for each window.
+
+    >>> collator = WordPairDataCollator(tokenizer, model.config)
+    """
 
 
 class MRCI2DPDataCollator(ExtractionDataCollator):
-    """Queries and text, with a table of spans for each window and label."""
+    """Queries and text, with a table of spans for each window and label.
+
+    >>> collator = MRCI2DPDataCollator(tokenizer, model.config)
+    """

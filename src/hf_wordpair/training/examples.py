@@ -34,21 +34,28 @@ class Example(NamedTuple):
 class WindowDataset(torch.utils.data.Dataset[Example]):
     """The records' windows, held in a `datasets.Dataset`. A tuple of indices gives those windows joined."""
 
-    def __init__(self, records: Sequence[Record], tokenizer: ExtractionTokenizer, config: ExtractionConfig) -> None:
+    def __init__(
+        self,
+        records: Sequence[Record],
+        tokenizer: ExtractionTokenizer,
+        config: ExtractionConfig,
+        for_training: bool = True,
+    ) -> None:
         columns: dict[str, list[list]] = {name: [] for name in _FEATURES}
         losses = _Losses(config)
         for start in range(0, len(records), _RECORDS_AT_A_TIME):
             chunk = records[start : start + _RECORDS_AT_A_TIME]
             split = tokenizer.split_windows([record["text"] for record in chunk])
             offsets = [[window.offsets for window in windows] for windows in split]
-            losses.count(chunk, read_back(chunk, offsets, config))
+            if for_training:
+                losses.count(chunk, read_back(chunk, offsets, config))
             for record, windows, words in zip(chunk, split, offsets, strict=True):
                 for window, (spans, links) in zip(windows, place_record(record, words, config)[0], strict=True):
                     columns["pieces"].append(window.pieces)
                     columns["spans"].append([list(span[:3]) for span in spans])
                     columns["links"].append([list(link[:3]) for link in links])
         losses.report()
-        if not any(columns["spans"]):
+        if for_training and not any(columns["spans"]):
             raise ValueError("No entity of the training data can be learned. `hf-wordpair check` says why.")
         self.rows = Dataset.from_dict(columns, features=_FEATURES)
         self.lengths = [sum(map(len, pieces)) for pieces in columns["pieces"]]

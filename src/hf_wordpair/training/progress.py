@@ -6,9 +6,18 @@ from typing import Any
 from tqdm.auto import tqdm
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
+from hf_wordpair.metrics.scoring import RATES, Scores
+
 logger = logging.getLogger(__name__)
 
 _SCORES = {"eval_entities_f1": "entity F1", "eval_relations_strict_f1": "strict relation F1"}
+
+
+def logged_rates(scores: Scores, with_relations: bool) -> dict[str, float]:
+    """`f1`, which picks the best weights, weighs entities and relations alike."""
+    parts = ["entities", "relations_boundaries", "relations_strict"] if with_relations else ["entities"]
+    rates = {f"{part}_{rate}": scores[part]["micro"][rate] for part in parts for rate in RATES}
+    return {**rates, "f1": (rates["entities_f1"] + rates[f"{parts[-1]}_f1"]) / 2}
 
 
 class TrainingProgress(TrainerCallback):

@@ -2,16 +2,20 @@
 
 import argparse
 import json
-from dataclasses import asdict, dataclass, field, fields
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field, fields, make_dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_origin
 
 import yaml
 from transformers import HfArgumentParser
 
-from hf_wordpair.cli.reading import SOURCE_HELP, add_reading_arguments, reading_options
+from hf_wordpair.checkpoints.architectures import ARCHITECTURES
+from hf_wordpair.formats import Report
+from hf_wordpair.formats.flags import SOURCE_HELP, add_reading_arguments, reading_options
 
 from .arguments import ExtractionArguments, option
+from .checks import refuse_unsupported
 
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
 
@@ -27,12 +31,12 @@ class DataArguments:
     test_file: list[str] = list_option("Scored once, with the finished model.")
     dataset_name: str | None = option(None, "A dataset with splits, on the Hub or in a folder.")
     dataset_config_name: str | None = option(None, "Which of the dataset's configurations.")
-    overwrite: bool = option(False, "Replace what output_dir holds.")
+    overwrite: bool = option(False, "Replace the model, or discard the unfinished run, that output_dir holds.")
 
 
 @dataclass
 class ModelArguments:
-    """The arguments of `build`. Those left at None follow the data or the config's defaults."""
+    """The arguments of `build`, to which each config adds its settings. Those left at None take their defaults."""
 
     model_name_or_path: str = option(DEFAULT_ENCODER, "An encoder, or one of our checkpoints to continue from.")
     architecture: Literal["wordpair", "mrc"] = option(None, "wordpair finds entities and relations; mrc, entities.")
@@ -40,24 +44,7 @@ class ModelArguments:
         default=None,
         metadata={"help": "Plain words for labels, as JSON; MRC-I2DP's queries.", "aliases": ["--queries"]},
     )
-    symmetric_relations: list[str] = list_option("Relation labels whose direction means nothing.")
     window_words: int | None = option(None, "The most words read at once; by default 64 to 128, as the data has.")
-    threshold: float | None = option(
-        None, "The score that an answer must exceed; by default, fitted on validation data."
-    )
-    dropout: float | None = option(None, "Dropout in the head (wordpair 0.1, mrc 0.3).")
-    table: Literal["shared", "channels", "single"] = option(None, "wordpair: shared, or single for the paper's.")
-    depth: int | None = option(None, "wordpair: multi-level attention units (0; with another table, 2).")
-    num_heads: int | None = option(None, "wordpair: heads of the biaffine table (4).")
-    biaffine_size: int | None = option(None, "wordpair: the size that those heads share out (300).")
-    table_size: int | None = option(None, "wordpair: the size of a pair's features (128), or of keys (64).")
-    one_pass: bool | None = option(None, "mrc: read all queries in one pass.")
-    span_terms: Literal["sum", "mean"] = option(None, "mrc: sum, or mean for the paper's span scores.")
-    pointer_threshold: float | None = option(None, "mrc: what a start or an end must exceed (0; with mean, 0.5).")
-    span_loss_weight: float | None = option(
-        None, "mrc: the share of the loss that comes from spans (0.7; with mean, 0.1)."
-    )
-    max_span_pieces: int | None = option(None, "mrc: how many tokens after its start a span may end.")
 
     def given(self) -> dict[str, Any]:
         settings = {name: value for name, value in asdict(self).items() if value not in (None, [])}
@@ -66,16 +53,38 @@ class ModelArguments:
         return settings
 
 
+def _with_config_settings() -> Any:
+    owners: defaultdict[str, list[str]] = defaultdict(list)
+    settings: dict[str, Any] = {}
+    for name, architecture in ARCHITECTURES.items():
+        for each in architecture.config.own_fields():
+            if "help" in each.metadata:
+                owners[each.name].append(name)
+                settings.setdefault(each.name, each)
+    flags = []
+    for name, each in settings.items():
+        help = each.metadata["help"] if owners[name][1:] else f"{owners[name][0]}: {each.metadata['help']}"
+        is_list, is_switch = get_origin(each.type) is list, each.type is bool
+        flags.append(
+            (name, bool | None if is_switch else each.type, list_option(help) if is_list else option(None, help))
+        )
+    return make_dataclass("ModelFlags", flags, bases=(ModelArguments,), namespace={"__module__": __name__})
+
+
+ModelFlags = _with_config_settings()
+
+
 class Recipe(NamedTuple):
     model: ModelArguments
     data: DataArguments
     training: ExtractionArguments
     reading: dict[str, Any]
+    report: Report  # of all that the run reads
 
 
 def parse_recipe(argv: list[str]) -> Recipe:
     parser = HfArgumentParser(
-        [DataArguments, ModelArguments, ExtractionArguments],  # type: ignore[list-item]
+        [DataArguments, ModelFlags, ExtractionArguments],  # type: ignore[list-item]
         prog="hf-wordpair train",
         usage="%(prog)s [RECIPE.yaml] --train_file FILE --output_dir FOLDER [flags]",
         description="Train a model. A recipe holds flags as `name: value`; flags on the command line override it.",
@@ -94,7 +103,13 @@ def parse_recipe(argv: list[str]) -> Recipe:
     def fill(kind: Any) -> Any:
         return kind(**{each.name: getattr(flags, each.name) for each in fields(kind) if each.init})
 
-    return Recipe(fill(ModelArguments), fill(DataArguments), fill(ExtractionArguments), reading_options(flags))
+    report = Report()
+    report.add_inputs(flags.recipe)
+    recipe = Recipe(fill(ModelFlags), fill(DataArguments), fill(ExtractionArguments), reading_options(flags), report)
+    refuse_unsupported(recipe.training)
+    if not recipe.training.do_train:
+        raise ValueError("do_train cannot be false. To score a model without training it, use `hf-wordpair evaluate`.")
+    return recipe
 
 
 def _recipe_flags(path: Path, known: set[str]) -> list[str]:

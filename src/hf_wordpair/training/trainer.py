@@ -2,34 +2,38 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate.utils import gather_object
-from torch.utils.data import DataLoader
-from transformers import EarlyStoppingCallback, PrinterCallback, ProgressCallback, Trainer, TrainingArguments
+from transformers import (
+    EarlyStoppingCallback,
+    EvalPrediction,
+    PrinterCallback,
+    ProgressCallback,
+    TrainingArguments,
+)
 
-from hf_wordpair import publishing
-from hf_wordpair.checkpoints.hardware import keep_freed_memory
-from hf_wordpair.checkpoints.saving import last_checkpoint, save_finished
+from hf_wordpair.checkpoints.fingerprint import data_digest, describe_model
+from hf_wordpair.checkpoints.hardware import keep_freed_memory, limit_kernel_cache
 from hf_wordpair.formats import read_records
 from hf_wordpair.metrics import Scores, score
-from hf_wordpair.metrics.scoring import RATES
+from hf_wordpair.metrics.keys import entity_keys, relation_keys
 from hf_wordpair.modeling.decoding import TooManyCandidatesError
 from hf_wordpair.modeling.modeling_extraction import ExtractionModel
 from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
-from hf_wordpair.modeling.precision import limit_kernel_cache
 from hf_wordpair.modeling.records import Record, keep_labels, labels_in
 from hf_wordpair.splits import hold_out
 from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
 
 from .arguments import ExtractionArguments, default_epochs, default_learning_rate
 from .calibration import calibrate
+from .checks import check_lengths, check_trainer_inputs, own_arguments
 from .collators import ExtractionDataCollator
 from .examples import EpochSampler, WindowDataset
-from .progress import TrainingProgress
+from .progress import TrainingProgress, logged_rates
 from .rehearsal import rehearse
+from .saving_trainer import SavingTrainer
 
 logger = logging.getLogger(__name__)
 
@@ -39,16 +43,23 @@ HEAD_LEARNING_RATE = 5e-4
 Data = Iterable[Mapping[str, Any]]
 
 
-class ExtractionTrainer(Trainer):
+class ExtractionTrainer(SavingTrainer):
     """Trains on labelled texts of any length, and evaluates through the pipeline, as a user would.
 
-    `train_dataset` and `eval_dataset` hold records, or rows of any shape that `read_records` knows.
-    With no `eval_dataset`, a tenth of the training data is held out.
+    Args:
+        model, processing_class: a model and its tokenizer, from `build`.
+        args: `ExtractionArguments`, or stock `TrainingArguments`. The trainer works on a copy, `trainer.args`.
+        train_dataset, eval_dataset: records, or rows of any shape that `read_records` knows.
+            With no `eval_dataset`, a tenth of the training data is held out.
+        kwargs: those of `Trainer`. `compute_metrics` gets records as its `predictions` and `label_ids`.
+
+    >>> args = ExtractionArguments("my-model")
+    >>> trainer = ExtractionTrainer(model, args, processing_class=tokenizer, train_dataset=data)
+    >>> trainer.train()
+    >>> trainer.save_model()
     """
 
-    model: Any
-    hub_model_id: Any
-    processing_class: ExtractionTokenizer
+    data_collator: Any
 
     def __init__(
         self,
@@ -61,10 +72,11 @@ class ExtractionTrainer(Trainer):
         data_collator: Any = None,
         **kwargs: Any,
     ) -> None:
-        args = args or ExtractionArguments()
-        args._n_gpu = min(args.n_gpu, 1)  # DataParallel cannot gather tables of different sizes; use a launcher
-        train = [] if train_dataset is None else read_records(train_dataset)
-        self.validation = None if eval_dataset is None else read_records(eval_dataset)
+        args = own_arguments(args or ExtractionArguments())
+        check_trainer_inputs(model, args, kwargs)
+        train = [] if train_dataset is None else read_records(train_dataset, purpose="training")
+        self.validation = None if eval_dataset is None else read_records(eval_dataset, purpose="gold")
+        check_lengths(self.validation or (), "validation")
         used = labels_in(train)
         if self.validation is None and args.eval_strategy != "no":
             train, self.validation = hold_out(train, HELD_OUT_SHARE, args.seed)
@@ -79,8 +91,15 @@ class ExtractionTrainer(Trainer):
             processing_class=processing_class,
             **kwargs,
         )
+        if args.use_cpu:
+            limit_kernel_cache()
+        self.run_inputs |= {
+            "training data": _labels_digest(train),
+            "validation data": _labels_digest(self.validation or ()),
+            "model settings": data_digest(describe_model(model, processing_class, fitted=False)),
+        }
+        self.has_trained = False
         self.trained_labels = used if train else None
-        self.summary: dict[str, Any] = {"scores": {}}
         if train:
             self.windows = WindowDataset(rehearse(train, used, self._pipeline()), processing_class, model.config)
             self.train_dataset = self.windows
@@ -98,24 +117,33 @@ class ExtractionTrainer(Trainer):
         if patience := getattr(args, "early_stopping_patience", None):
             self.add_callback(EarlyStoppingCallback(patience))
 
-    def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:  # type: ignore[override]
-        if resume_from_checkpoint is True:
-            resume_from_checkpoint = last_checkpoint(Path(str(self.args.output_dir))) or True
-        if self.args.use_cpu:
+    def train(self, resume_from_checkpoint: Any = None, **kwargs: Any) -> Any:  # type: ignore[override]
+        """Train, keep the best weights, and calibrate their scores.
+
+        Args:
+            resume_from_checkpoint: True, or a checkpoint's folder. Its run must have had the same data and settings.
+        """
+        args, self.has_trained = self.args, False
+        if (args.max_steps <= 0 and args.num_train_epochs <= 0) or not len(self.get_train_dataloader()):
+            raise ValueError(
+                "Training would take no step. Raise num_train_epochs, or with dataloader_drop_last, "
+                f"make the batch smaller than the {len(self.windows)} training windows."
+            )
+        if args.use_cpu:
             keep_freed_memory()
-            limit_kernel_cache()
         output = super().train(resume_from_checkpoint, **kwargs)
         self.summary["settings"] = {
             "epochs": round(self.state.epoch or 0, 2),
             "steps": self.state.global_step,
             "batch_size": self._batch_size(),
-            "learning_rate": self.args.learning_rate,
+            "learning_rate": args.learning_rate,
             "head_learning_rate": self.head_learning_rate,
-            "weight_decay": self.args.weight_decay,
-            "warmup_steps": self.args.warmup_steps,
-            "precision": "bfloat16" if self.args.bf16 else "float16" if self.args.fp16 else "float32",
-            "seed": self.args.seed,
+            "weight_decay": args.weight_decay,
+            "warmup_steps": args.warmup_steps,
+            "precision": "bfloat16" if args.bf16 else "float16" if args.fp16 else "float32",
+            "seed": args.seed,
         }
+        self.has_trained = True
         if self.validation:
             self.validate(self.validation)
         return output
@@ -131,19 +159,10 @@ class ExtractionTrainer(Trainer):
                 "Train for longer, label more, or look at the data with `hf-wordpair check`."
             )
 
-    def get_train_dataloader(self) -> DataLoader[Any]:
+    def _get_train_sampler(self, *_: Any) -> EpochSampler:
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
         room = self.processing_class.room
-        sampler = EpochSampler(self.windows.lengths, room, self._batch_size(), seed, lambda: int(self.state.epoch or 0))
-        loader = DataLoader(
-            self.windows,
-            batch_size=self._train_batch_size,
-            sampler=sampler,
-            collate_fn=self.data_collator,
-            num_workers=self.args.dataloader_num_workers,
-            drop_last=self.args.dataloader_drop_last,
-        )
-        return self.accelerator.prepare(loader)
+        return EpochSampler(self.windows.lengths, room, self._batch_size(), seed, lambda: int(self.state.epoch or 0))
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
         """Split each of the stock parameter groups, so that the head has a learning rate of its own."""
@@ -167,7 +186,10 @@ class ExtractionTrainer(Trainer):
         return loss
 
     def predict(self, test_dataset: Data, threshold: float | None = None, **_: Any) -> list[Record]:  # type: ignore[override]
-        """Return a record for each text. The processes share the work, and each gets the whole result."""
+        """Return a record for each text. The processes share the work, and each gets the whole result.
+
+        >>> trainer.predict([{"text": "Mara Voss runs Norvia Labs."}])[0]["entities"]
+        """
         rank, processes = self.args.process_index, self.args.world_size
         texts = [row["text"] for row in test_dataset]
         try:
@@ -179,14 +201,19 @@ class ExtractionTrainer(Trainer):
         return [shares[index % processes][index // processes] for index in range(len(texts))]
 
     def score(self, dataset: Data, name: str | None = None) -> Scores:
-        """Return every score on labelled data. Given a `name`, such as "test", they go into the model card."""
+        """Return every score on labelled data. Given a `name`, such as "test", they go into the model card.
+
+        >>> trainer.score(read_records("test.jsonl"), "test")["entities"]["micro"]["f1"]
+        """
         scores = score(*self._gold_and_found(dataset), self.model.config.symmetric_relations)
         if name:
             self.summary["scores"][name] = scores
         return scores
 
     def _gold_and_found(self, dataset: Data, threshold: float | None = None) -> tuple[list[Record], list[Record]]:
-        gold = self.validation if self.validation and dataset is self.validation else read_records(dataset)
+        gold = (
+            self.validation if self.validation and dataset is self.validation else read_records(dataset, purpose="gold")
+        )
         predicted = self.predict(gold, threshold)
         if self.trained_labels is not None:
             # Data that never uses one of the model's earlier labels says nothing about it.
@@ -201,43 +228,27 @@ class ExtractionTrainer(Trainer):
         dataset = self.validation if eval_dataset is None else eval_dataset
         if dataset is None:
             raise ValueError("There is nothing to evaluate on: pass an eval_dataset.")
-        rates = _micro_rates(self.score(dataset), bool(self.model.config.relation_labels))
-        metrics = {f"{metric_key_prefix}_{name}": value for name, value in rates.items()}
+        gold, found = self._gold_and_found(dataset)
+        config = self.model.config
+        rates = logged_rates(score(gold, found, config.symmetric_relations), bool(config.relation_labels))
+        if str(self.args.metric_for_best_model).removeprefix("eval_") == "loss":  # a second pass, so only if needed
+            rates["loss"] = self._loss_on(gold)
+        if self.compute_metrics is not None:
+            rates |= self.compute_metrics(EvalPrediction(found, gold))  # type: ignore[arg-type]
+        metrics = {f"{metric_key_prefix}_{name.removeprefix('eval_')}": value for name, value in rates.items()}
         self.log(metrics)
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
-    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
-        """Save a finished checkpoint, with its card. The stock method adds a pickle that holds the Hub token."""
-        folder = Path(output_dir or str(self.args.output_dir))
-        if self.args.should_save and _internal_call:
-            self.model.save_pretrained(folder)
-            self.processing_class.save_pretrained(folder)
-        elif self.args.should_save:
-            save_finished(folder, self.model, self.processing_class, self.summary)
-        self.accelerator.wait_for_everyone()
-        if self.args.push_to_hub and not _internal_call:
-            self.upload(folder)
-
-    def push_to_hub(self, commit_message: str | None = None, token: str | None = None, **_: Any) -> None:  # type: ignore[override]
-        """Save the finished checkpoint and upload it."""
-        self.args.push_to_hub, self.args.hub_token = True, token or self.args.hub_token
-        self.init_hf_repo()
-        self.save_model()
-
-    def init_hf_repo(self, *_: Any, **__: Any) -> None:
-        """Find a missing token or a refused repository now, not after training."""
-        if self.is_world_process_zero():
-            name = self.args.hub_model_id or Path(str(self.args.output_dir)).absolute().name
-            private = self.args.hub_private_repo is not False
-            self.hub_model_id = publishing.prepare_repository(name, private=private, token=self.args.hub_token)
-
-    def upload(self, folder: Path) -> None:
-        if self.is_world_process_zero():
-            publishing.push(folder, str(self.hub_model_id), token=self.args.hub_token, revision=self.args.hub_revision)
-
-    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
-        """Only the finished model is uploaded."""
+    @torch.no_grad()
+    def _loss_on(self, records: list[Record]) -> float:
+        windows = WindowDataset(records, self.processing_class, self.model.config, for_training=False)
+        size, total = min(self.args.per_device_eval_batch_size, self._train_batch_size), 0.0
+        self.model.eval()
+        for start in range(0, len(windows), size):
+            examples = [windows[index] for index in range(start, min(start + size, len(windows)))]
+            total += float(self.model(**self._prepare_inputs(self.data_collator(examples))).loss) * len(examples)
+        return total / max(len(windows), 1)
 
     def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
         """A small validation set often gives a tie, which goes to the weights that trained for longer."""
@@ -251,12 +262,11 @@ class ExtractionTrainer(Trainer):
         return self._train_batch_size * self.args.gradient_accumulation_steps * self.args.world_size
 
     def _pipeline(self) -> ExtractionPipeline:
-        precision = "bfloat16" if self.args.bf16 else "float32"
-        return ExtractionPipeline(self.model, self.processing_class, device=self.model.device, precision=precision)
+        args = self.args
+        precision = "float16" if args.fp16_full_eval else "bfloat16" if args.bf16 or args.bf16_full_eval else "float32"
+        options = {"device": self.model.device, "precision": precision, "batch_size": args.per_device_eval_batch_size}
+        return ExtractionPipeline(self.model, self.processing_class, **options)
 
 
-def _micro_rates(scores: Scores, with_relations: bool) -> dict[str, float]:
-    """Return the rates that a trainer logs. `f1`, which picks the best weights, weighs entities and relations alike."""
-    parts = ["entities", "relations_boundaries", "relations_strict"] if with_relations else ["entities"]
-    rates = {f"{part}_{rate}": scores[part]["micro"][rate] for part in parts for rate in RATES}
-    return {**rates, "f1": (rates["entities_f1"] + rates[f"{parts[-1]}_f1"]) / 2}
+def _labels_digest(records: Iterable[Record]) -> str:
+    return data_digest([(each["text"], list(entity_keys(each)), list(relation_keys(each))) for each in records])

@@ -40,6 +40,8 @@ def show(
 
     Records are paired with gold by their text, and either side may be a sample of the other.
     `symmetric` is as in `metrics.score`.
+
+    >>> Path("errors.html").write_text(show(extract(gold), gold).html, encoding="utf-8")
     """
     found, truths = _as_list(records), None
     if gold is not None:

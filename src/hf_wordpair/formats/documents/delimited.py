@@ -1,72 +1,86 @@
-"""CSV, TSV and Parquet: one column is the text, and the others pass through."""
+"""CSV and TSV: one column is the text, and the others pass through."""
 
 import csv
+import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
-from typing import Any
 
-from .objects import WORD_KEYS, read_labelled, rows_of
-from .rows import BadRow, Reading, Row
-from .texts import MAX_CHARACTERS, check_decoded
+from hf_wordpair.formats.files import BYTE_ORDER_MARK, MAX_CHARACTERS, InputFile
+
+from .rows import BadRow, InputOptions, Row
 
 _DELIMITERS = ",;\t|"
-_PARQUET_BATCH_ROWS = 128
+_WORDS = re.compile(r"\w\w \w")
 
 
-def find_delimiter(name: Path, header: str, reading: Reading) -> str | None:
+def find_delimiter(file: InputFile, options: InputOptions) -> str | None:
     """Return the delimiter that makes the text's column one of the header's cells."""
-    tabs_first = "\t" if reading.format == "tsv" or name.suffix.lower() == ".tsv" else ""
     csv.field_size_limit(MAX_CHARACTERS)
-    for delimiter in tabs_first + _DELIMITERS:
-        if reading.find_column(next(csv.reader([header], delimiter=delimiter, skipinitialspace=True), [])):
+    for delimiter in "\t" * _is_tsv(file, options) + _DELIMITERS:
+        if options.find_column(next(csv.reader([file.first_line], delimiter=delimiter, skipinitialspace=True), [])):
             return delimiter
     return None
 
 
-def read_csv(name: Path, first_line: str, lines: Iterable[str], reading: Reading) -> Iterator[Row | BadRow]:
-    if not first_line:
+def read_csv(file: InputFile, options: InputOptions) -> Iterator[Row | BadRow]:
+    if not file.first_line:
+        options.report.skip(file.path, "empty tables")
         return
-    delimiter = find_delimiter(name, check_decoded(name, 1, first_line), reading)
+    first_line = file.check(1, file.first_line)
+    delimiter = find_delimiter(file, options)
     if delimiter is None:
         cells = first_line.strip().split(max(_DELIMITERS, key=first_line.count))
-        raise reading.no_column(f"{name}, in the first line, which must be the header", cells)
-    spaced = 0 < first_line.count(delimiter) == first_line.count(f"{delimiter} ")
-    header: list[str] = []
-    for entry in _split_cells(name, lines, delimiter, spaced):
+        raise options.no_column(f"{file.path}, in the first line, which must be the header", cells)
+    entries = _split_cells(file, delimiter, options)
+    first = next(entries)
+    if isinstance(first, BadRow):
+        raise ValueError(first.message)
+    header = first[1]
+    # A delimiter at the end of each line starts no column.
+    named = max(index for index, cell in enumerate(header, 1) if cell.strip())
+    names = unique_names([cell.strip() for cell in header[:named]])
+    for entry in entries:
         if isinstance(entry, BadRow):
-            if not header:
-                raise ValueError(entry.message)
             yield entry
             continue
         where, cells, size = entry
-        if not header:
-            while not cells[-1].strip():  # a delimiter at the end of each line starts no column
-                cells.pop()
-            header, names = cells, _unique([cell.strip() for cell in cells])
-        elif len(cells) < len(header) or any(cells[len(header) :]):
+        if not named <= len(cells) <= len(header) or any(map(str.strip, cells[named:])):
             remedy = f"a text with {delimiter!r} or a line break in it needs quotes"
-            yield BadRow(f"{where}: {len(cells)} cell(s) where the header has {len(header)}; {remedy}", size)
-        elif [cells[0].removeprefix("\ufeff"), *cells[1 : len(header)]] != header or len(
-            header
-        ) == 1:  # joined files repeat it
-            yield Row(where, reading.with_text(where, dict(zip(names, cells, strict=False))), size)
+            yield BadRow(f"{where}: {len(cells)} cell(s) where the header has {named}; {remedy}", size)
+        elif named > 1 and [cells[0].removeprefix(BYTE_ORDER_MARK), *cells[1:named]] == header[:named]:
+            options.report.note("left out: repeats of the header, as in files that were joined", where)
+        else:
+            yield Row(where, options.with_text(where, dict(zip(names, cells, strict=False))), size)
+
+
+def _is_tsv(file: InputFile, options: InputOptions) -> bool:
+    return options.format == "tsv" or file.path.suffix.lower() == ".tsv"
 
 
 def _split_cells(
-    name: Path, lines: Iterable[str], delimiter: str, spaced: bool
+    file: InputFile, delimiter: str, options: InputOptions
 ) -> Iterator[tuple[str, list[str], int] | BadRow]:
-    """Yield the rows that are not blank. A quote that never closes takes later lines, so those are read again."""
-    numbered = enumerate(lines, 1)
+    """Yield the rows that are not blank. A stray quote takes later lines into its cell, so those are read again."""
+    spaced = 0 < file.first_line.count(delimiter) == file.first_line.count(f"{delimiter} ")
+    # In prose, a comma is followed by a space, or groups digits.
+    between_cells = re.compile(re.escape(delimiter) + ("" if spaced or delimiter == "\t" else r"(?! |\d{3}\b[^,;|])"))
+    numbered = enumerate(file.lines(), 1)
     again: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []
     retried_up_to = 0  # no line is read a third time, which keeps the time linear
+    width = 0
 
     def feed() -> Iterator[str]:
         while line := (again.popleft() if again else next(numbered, None)):
             taken.append(line)
             yield line[1]
+
+    def took_whole_rows() -> bool:
+        """Two stray quotes pair up as well as a real pair does. What lies between them then has the shape of rows."""
+        later = [line for _, line in taken[1:] if line.strip()]
+        shaped = width > 1 and {len(between_cells.split(line)) for line in later} == {width}
+        return shaped and (_is_tsv(file, options) or any(map(_WORDS.search, later)))
 
     start_reader = partial(csv.reader, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     reader = start_reader(feed())
@@ -74,6 +88,8 @@ def _split_cells(
         taken.clear()
         try:
             cells = next(reader)
+            if len(taken) > 1 and took_whole_rows():
+                raise csv.Error(f"one that opens here closes on line {taken[-1][0]}, with whole rows between")
         except StopIteration:
             return
         except csv.Error as error:
@@ -82,21 +98,27 @@ def _split_cells(
             again.extend(retry)
             retried_up_to = retry[-1][0] if retry else retried_up_to
             reader = start_reader(feed())
+            place = f"line {taken[0][0]}" if len(taken) == 1 else f"lines {taken[0][0]} to {taken[-1][0]}"
             if delimiter != "\t" or len(taken) > 1:
-                place = f"line {taken[0][0]}" if len(taken) == 1 else f"lines {taken[0][0]} to {taken[-1][0]}"
-                yield BadRow(f'{name}, {place}: the quotes do not pair up ({error}); inside quotes, write " as ""')
+                remedy = 'put the cell in quotes, and write each " in it as ""'
+                yield BadRow(f"{file.path}, {place}: the quotes do not pair up ({error}); {remedy}")
                 continue
             cells = taken[0][1].rstrip("\r\n").split("\t")  # in most TSV files a quote is part of the text
+            options.report.note("kept as text: quotes that enclose no cell", f"{file.path}, {place}")
+        where = f"{file.path}, line {taken[0][0]}"
         try:
-            source = check_decoded(name, taken[0][0], "".join(line for _, line in taken))
+            source = file.check(taken[0][0], "".join(line for _, line in taken))
         except ValueError as error:
             yield BadRow(str(error))
-        else:
-            if any(map(str.strip, cells)):
-                yield f"{name}, line {taken[0][0]}", cells, len(source.encode())
+            continue
+        if len(taken) > 1 and width == 1:
+            options.report.note("kept as one text: lines between a pair of quotes, in a table of one column", where)
+        if any(map(str.strip, cells)):
+            width = width or len(cells)
+            yield where, cells, len(source.encode())
 
 
-def _unique(names: list[str]) -> list[str]:
+def unique_names(names: list[str]) -> list[str]:
     """Number a repeated name as pandas does, so that no column is lost."""
     seen: Counter[str] = Counter()
     unique = []
@@ -107,37 +129,3 @@ def _unique(names: list[str]) -> list[str]:
         seen[name] += 1
         unique.append(name)
     return unique
-
-
-def read_parquet(path: Path, reading: Reading) -> Iterator[Row | BadRow]:
-    from pyarrow import ArrowException, parquet
-
-    size, done = path.stat().st_size, 0
-    try:
-        # By default a whole group of rows is read at once, and one group can be the whole file.
-        with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            names = _unique(file.schema_arrow.names)
-            column = reading.find_column(names)
-            if column is None and not {*WORD_KEYS, "data"}.intersection(names):
-                raise reading.no_column(path, names)
-            if reading.given_entities and "tokens" in names:  # only the schema names the tags, which are numbers
-                yield from read_labelled(path, size, reading)
-                return
-            for batch in file.iter_batches(_PARQUET_BATCH_ROWS, use_threads=False):
-                batch = batch.rename_columns(names)
-                for index in range(batch.num_rows):
-                    done += 1
-                    where, share = f"{path}, row {done}", size / file.metadata.num_rows
-                    yield from _parquet_row(where, batch.slice(index, 1), column, share, reading)
-    except (ArrowException, OSError) as error:
-        raise ValueError(f"{path}: not readable as Parquet from row {done + 1} on ({error})") from None
-
-
-def _parquet_row(where: str, batch: Any, column: str | None, size: float, reading: Reading) -> list[Row | BadRow]:
-    try:
-        (fields,) = batch.to_pylist()
-        if isinstance(fields.get(column), bytes):  # some writers do not mark their strings as such
-            fields[column] = fields[column].decode()
-    except (ValueError, OverflowError) as error:
-        return [BadRow(f"{where}: a value cannot be read ({error})", size)]
-    return rows_of(where, fields, size, reading)

@@ -1,148 +1,142 @@
 """From what the user names (files, folders, standard input) to one stream of rows."""
 
-import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from hf_wordpair.formats import Report
 from hf_wordpair.formats.arrow import is_saved_dataset
-from hf_wordpair.formats.files import JSON_SUFFIXES, is_json
-from hf_wordpair.formats.folders import sibling
+from hf_wordpair.formats.files import InputFile, check_encoding, open_input
+from hf_wordpair.formats.folders import Walker, sibling
+from hf_wordpair.formats.labelled import conll
 from hf_wordpair.formats.labelled.registry import ROW_FORMATS, TEXT_FORMATS
+from hf_wordpair.formats.output import redirected_output
+from hf_wordpair.formats.recognition import DOCUMENT_SUFFIXES, check_is_text, holds_predictions, recognise
+from hf_wordpair.formats.report import Report, file_identity
+from hf_wordpair.formats.sources import DATASET, PREDICTIONS
 
-from .delimited import find_delimiter, read_csv, read_parquet
+from .delimited import find_delimiter, read_csv
 from .objects import read_labelled
-from .rows import BadRow, Reading, Row
-from .texts import open_lines, read_document, read_json, read_lines
+from .parquet import read_parquet
+from .rows import BadRow, InputOptions, Row
+from .texts import read_document, read_json, read_lines
 
-UNFINISHED_SUFFIX = ".partial"
 STANDARD_INPUT = "-"
 PLAIN_FORMATS = ("text", "json", "csv", "tsv", "parquet")
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
-_SUFFIXES = (".txt", ".text", ".md", *JSON_SUFFIXES, *_TABLE_SUFFIXES, ".conll", ".iob", ".iob2", ".bio", ".pubtator")
+
+class _Input(NamedTuple):
+    name: str
+    identifier: str
+    is_in_folder: bool = False
 
 
 class Inputs:
-    """Checks at once that the inputs exist, and reads them only when it is iterated.
+    """Lists the inputs at once, and reads them only when it is iterated. The report's `inputs` then hold them all.
 
-    `output` is where the records go, standard output if None. It is never read, even if it lies in an input folder.
+    `output` is where the records go, standard output if None. It may lie in an input folder.
     """
 
-    def __init__(self, names: Sequence[str], reading: Reading, output: Path | None = None) -> None:
-        self.names, self.reading = names, reading
-        self._output: os.stat_result | None = None
-        with suppress(OSError):
-            self._output = output.stat() if output else os.fstat(sys.stdout.fileno())
-        for name in names:
-            if name == STANDARD_INPUT or _is_dataset(name):
-                continue
-            path = Path(name)
-            if not name or not path.exists():
-                raise FileNotFoundError(
-                    f"{name}: no such file or folder (to give a text itself, pipe it to the input -)"
-                )
-            if self._is_output(path):
-                raise ValueError(f"{name} is both an input and the output; name another output")
-            if path.is_dir() and not any(self._files_in(path, Report())):
-                raise ValueError(f"{name} holds no file to read; a folder's files must end in {', '.join(_SUFFIXES)}")
+    def __init__(self, names: Sequence[str], options: InputOptions, output: Path | None = None) -> None:
+        check_encoding(options.encoding)
+        self._options, self._report = options, options.report
+        self._output = file_identity(output) if output else redirected_output()
+        self._walker = Walker(self._report)
+        self._inputs = [each for name in names for each in self._list(name)]
 
     def size(self) -> int | None:
         """Return the bytes in all, or None if a stream is among the inputs."""
-        total = 0
-        for name in self.names:
-            path = Path(name)
-            if name == STANDARD_INPUT or _is_dataset(name) or not (path.is_file() or path.is_dir()):
-                return None
-            files = self._files_in(path, Report()) if path.is_dir() else [path]
-            total += sum(file.stat().st_size for file in files if isinstance(file, Path) and file.is_file())
-        return total
+        paths = [Path(each.name) for each in self._inputs if isinstance(each, _Input)]
+        return sum(path.stat().st_size for path in paths) if all(map(Path.is_file, paths)) else None
 
     def __iter__(self) -> Iterator[Row | BadRow]:
-        for name in self.names:
-            if name == STANDARD_INPUT or _is_dataset(name) or not Path(name).is_dir():
-                yield from self._read(name, name)
-                continue
-            for file in self._files_in(Path(name), self.reading.report):
-                if isinstance(file, BadRow):
-                    yield file
-                else:
-                    yield from self._read(str(file), file.relative_to(name).as_posix())
+        for each in self._inputs:
+            if isinstance(each, BadRow):
+                yield each
+            elif each.is_in_folder and holds_predictions(Path(each.name)):
+                self._report.skip(Path(each.name), PREDICTIONS)
+            else:
+                try:
+                    yield from _read_source(each, self._options)
+                except (ValueError, OSError) as error:
+                    yield BadRow(str(error))
 
-    def _read(self, name: str, identifier: str) -> Iterator[Row | BadRow]:
-        try:
-            yield from _read_source(name, identifier, self.reading)
-        except (ValueError, OSError) as error:
-            yield BadRow(str(error))
+    def _list(self, name: str) -> Sequence[_Input | BadRow]:
+        path = Path(name)
+        if name == STANDARD_INPUT:
+            with suppress(OSError, ValueError):
+                self._report.add_inputs(sys.stdin.fileno())
+        elif _is_dataset(name):
+            local = Path(match["name"]) if (match := DATASET.fullmatch(name)) else path
+            self._report.add_inputs(*(Walker(Report()).files_in(local) if local.exists() else ()))
+        elif not name or not path.exists():
+            raise FileNotFoundError(f"{name}: no such file or folder (to give a text itself, pipe it to the input -)")
+        elif path.is_dir():
+            return self._list_folder(path)
+        elif self._walker.is_new(path):
+            self._add_file(path)
+        else:
+            return []
+        return [_Input(name, name)]
 
-    def _files_in(self, folder: Path, report: Report, above: tuple[Path, ...] = ()) -> Iterator[Path | BadRow]:
-        if folder.resolve() in above:
-            return
-        try:
-            names = sorted(entry.name for entry in folder.iterdir())
-        except OSError as error:
-            yield BadRow(str(error))
-            return
-        for name in names:
-            path = folder / name
-            if name.startswith(".") or name == "__MACOSX" or self._is_output(path):
-                continue
-            if path.is_dir():
-                if path.suffix != UNFINISHED_SUFFIX:
-                    yield from self._files_in(path, report, (*above, folder.resolve()))
-            elif path.suffix.lower() in _SUFFIXES:
-                yield path
-            elif not (path.suffix.lower() == ".ann" and sibling(path, ".txt")):
-                report.note("not read: files of other kinds (a file named as an input is always read)", str(path))
+    def _list_folder(self, folder: Path) -> list[_Input | BadRow]:
+        listed: list[_Input | BadRow] = []
+        for path in self._walker.files_in(folder, on_error=lambda error: listed.append(BadRow(str(error)))):
+            if path.suffix.lower() not in DOCUMENT_SUFFIXES:
+                if not (path.suffix.lower() == ".ann" and sibling(path, ".txt")):
+                    self._report.skip(path, "files of other kinds (a file named as an input is always read)")
+            elif not self._is_own_output(path):
+                self._add_file(path)
+                listed.append(_Input(str(path), path.relative_to(folder).as_posix(), is_in_folder=True))
+        if not listed and not self._report.inputs:  # or its files were named before it
+            endings = ", ".join(DOCUMENT_SUFFIXES)
+            raise ValueError(f"{folder} holds no file to read; a folder's files must end in {endings}")
+        return listed
 
-    def _is_output(self, path: Path) -> bool:
-        return self._output is not None and path.is_file() and os.path.samestat(path.stat(), self._output)
+    def _is_own_output(self, path: Path) -> bool:
+        """Any other file under the output's name is an input, which the writer will refuse to replace."""
+        is_output = self._output is not None and file_identity(path) == self._output
+        return is_output and (not path.stat().st_size or holds_predictions(path))
+
+    def _add_file(self, path: Path) -> None:
+        is_brat = path.suffix.lower() in (".txt", ".ann") and sibling(path, ".ann")
+        self._report.add_inputs(path, *((sibling(path, ".txt"), sibling(path, ".ann")) if is_brat else ()))
 
 
 def _is_dataset(name: str) -> bool:
     return name.startswith("dataset:") or is_saved_dataset(Path(name))
 
 
-def _read_source(name: str, identifier: str, reading: Reading) -> Iterator[Row | BadRow]:
-    if _is_dataset(name):
-        yield from read_labelled(name, 0, reading)
+def _read_source(source: _Input, options: InputOptions) -> Iterator[Row | BadRow]:
+    if _is_dataset(source.name):
+        yield from read_labelled(source.name, 0, options)
         return
-    piped = name == STANDARD_INPUT
-    path, identifier = (Path("stdin"), "stdin") if piped else (Path(name), identifier)
-    format = reading.format or (path.suffix.lower()[1:] if path.suffix.lower() in _TABLE_SUFFIXES else None)
-    on_disk = not piped and path.is_file()
-    if format in ("parquet", *TEXT_FORMATS) and not on_disk:
-        raise ValueError(f"{path}: {format} cannot be read from a pipe; name a file")
-    if format == "parquet":
-        yield from read_parquet(path, reading)
-        return
-    with nullcontext(sys.stdin.buffer) if piped else path.open("rb") as file, open_lines(path, file) as (first, lines):
-        if format in TEXT_FORMATS or (on_disk and _has_labelled_layout(path, first, reading)):
-            yield from read_labelled(path, path.stat().st_size, reading)
-        elif format in ("csv", "tsv"):
-            yield from read_csv(path, first, lines, reading)
-        elif format in ("json", *ROW_FORMATS) or (format is None and _is_json(path, first)):
-            yield from read_json(path, first, lines, reading)
-        elif reading.lines:
-            yield from read_lines(path, identifier, lines)
+    piped = source.name == STANDARD_INPUT
+    path, identifier = (Path("stdin"), "stdin") if piped else (Path(source.name), source.identifier)
+    with open_input(path, options.encoding, sys.stdin.buffer if piped else None) as file:
+        kind = options.format or _kind(file, options)
+        if kind in ("parquet", *TEXT_FORMATS) and not file.is_regular:
+            raise ValueError(f"{path}: {kind} cannot be read from a pipe; name a file")
+        if kind == "parquet":
+            yield from read_parquet(path, options)
+            return
+        check_is_text(file)
+        if kind in TEXT_FORMATS:
+            yield from read_labelled(path, path.stat().st_size, options, kind)
+        elif kind in ("csv", "tsv"):
+            yield from read_csv(file, options)
+        elif kind in ("json", *ROW_FORMATS):
+            yield from read_json(file, options)
         else:
-            yield from read_document(path, identifier, lines)
+            yield from (read_lines if options.lines else read_document)(file, identifier)
 
 
-def _is_json(path: Path, first_line: str) -> bool:
-    return path.suffix.lower() not in (".txt", ".text", ".md") and is_json(path, first_line)
-
-
-def _has_labelled_layout(path: Path, first_line: str, reading: Reading) -> bool:
-    """Recognise brat, PubTator and CoNLL, which also come as .txt and .tsv."""
-    suffix = path.suffix.lower()
-    if reading.format or suffix == ".csv" or (suffix == ".tsv" and find_delimiter(path, first_line, reading)):
-        return False
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        head = file.read(20_000)
-    layout = next((name for name, layout in TEXT_FORMATS.items() if layout.recognises(path, head)), None)
-    if layout == "brat" and suffix == ".txt":
-        return reading.given_entities  # otherwise it is a document like any other
-    return layout is not None
+def _kind(file: InputFile, options: InputOptions) -> str:
+    """What the user says of a text or a table counts for more than a likeness to labelled data."""
+    kind, suffix = recognise(file, expect_labels=False), file.path.suffix.lower()
+    if kind not in TEXT_FORMATS or suffix in (".ann", ".pubtator", *conll.SUFFIXES):
+        return kind
+    if suffix == ".tsv" and (options.lines or find_delimiter(file, options)):
+        return "tsv"
+    return "text" if options.lines or (kind == "brat" and not options.given_entities) else kind

@@ -1,39 +1,44 @@
-"""Rows in the formats of labelled data. Their texts are the ones that `read_records` gives, so that they score."""
+"""The texts of JSON objects and of labelled data. The latter are the ones that `read_records` gives, so they score."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from hf_wordpair.formats import FORMATS, Report, read_records
-from hf_wordpair.formats.labelled.draft import Draft
-from hf_wordpair.formats.labelled.registry import ROW_FORMATS
+from hf_wordpair.formats.characters import excerpt
+from hf_wordpair.formats.labelled.draft import Draft, Fields
+from hf_wordpair.formats.labelled.label_studio import ANSWER_KEYS
+from hf_wordpair.formats.labelled.registry import FORMATS, ROW_FORMATS, parse_rows, recognise_row
 from hf_wordpair.formats.labelled.validation import choose_answers, to_record
-from hf_wordpair.formats.parsing import parse_rows
-from hf_wordpair.formats.report import excerpt
+from hf_wordpair.formats.reading import read_records
+from hf_wordpair.formats.report import Report
 
-from .rows import BadRow, Fields, Reading, Row, json_value
+from .rows import BadRow, InputOptions, Row, json_value
 
-# The keys under which a corpus that is already split holds its words.
+# The keys under which a corpus that is already split holds its words, and those under which it holds their labels.
 WORD_KEYS = ("tokens", "tokenized_text", "sentence", "sentences")
+_LABEL_KEYS = ("entities", "ner", "ner_tags")
 
 
-def read_labelled(source: str | Path, size: int, reading: Reading) -> Iterator[Row]:
+def read_labelled(source: str | Path, size: int, options: InputOptions, format: str | None = None) -> Iterator[Row]:
     """Read a source whose format has no rows to stream."""
     records = read_records(
         source,
-        format=reading.format if reading.format in FORMATS else None,
-        offset_unit=reading.offset_unit,
+        format=format or (options.format if options.format in FORMATS else None),
+        encoding=options.encoding,
+        offset_unit=options.offset_unit,
         keep_empty=True,
-        report=_label_report(reading),
+        report=_label_report(options),
     )
+    if format and not options.format:
+        options.report.note(f"read as labelled data: {format} (--format text reads a file as it is)", str(source))
     for number, record in enumerate(records, 1):
         yield Row(f"{source}, record {number}", json_value(record), size / len(records))
 
 
-def rows_of(where: str, value: Any, size: float, reading: Reading) -> list[Row | BadRow]:
+def rows_of(where: str, value: Any, size: float, options: InputOptions) -> list[Row | BadRow]:
     """Return the texts of one JSON value or one row of Parquet: several, if it is a document split into sentences."""
     try:
-        texts = _texts(where, json_value(value), reading)
+        texts = _texts(where, json_value(value), options)
     except RecursionError:
         return [BadRow(f"{where}: the values are nested too deeply", size)]
     except ValueError as error:
@@ -41,44 +46,84 @@ def rows_of(where: str, value: Any, size: float, reading: Reading) -> list[Row |
     return [Row(where, fields, size / len(texts)) for fields in texts]
 
 
-def _texts(where: str, row: Any, reading: Reading) -> list[Fields]:
+def _texts(where: str, row: Any, options: InputOptions) -> list[Fields]:
     if isinstance(row, str):
         return [{"text": row}]
     if not isinstance(row, dict):
         raise ValueError(f"{where}: expected an object with a text, not {excerpt(row)}")
-    column = reading.find_column(row)
-    if column not in (None, "text") and isinstance(row[column], str):
-        return [reading.with_text(where, row)]
-    if column is None and isinstance(row.get("data"), dict) and reading.find_column(row["data"]):
-        row = row | {"data": reading.with_text(where, row["data"])}  # a Label Studio task
+    column = options.find_column(row)
+    if column is None and isinstance(row.get("data"), dict) and (options.find_column(row["data"]) or _is_task(row)):
+        return _task_texts(where, row, options)
+    names_words = column in WORD_KEYS and isinstance(row[column], list)
+    is_plain = options.text_column.strip().casefold() != "text" or (column and options.format in ("json", "parquet"))
+    if (is_plain and not names_words) or (column is None and _has_another_text(row)):
+        return [options.with_text(where, row)]
 
-    format = reading.format if reading.format in ROW_FORMATS else None
-    format = format or next((name for name, shape in ROW_FORMATS.items() if shape.recognises(row)), None)
-    drafts = [] if format in (None, "records") else _drafts(where, row, format, reading)
-    if drafts and reading.given_entities:
-        return [dict(to_record(draft, reading.offset_unit, reading.report)) for draft in drafts]
-    if not drafts and (column is None or format in ("spert", "tags")) and (blank := _with_empty_answer(row)):
+    format = options.format if options.format in ROW_FORMATS else recognise_row(row)
+    drafts = [] if format in (None, "records") else _drafts(where, row, format, options)
+    if drafts and options.given_entities:
+        return [dict(to_record(draft, options.offset_unit, options.report)) for draft in drafts]
+    needs_words = column is None or names_words or format in ("spert", "tags")
+    if not drafts and needs_words and (blank := _with_empty_answer(row)):
         drafts = list(parse_rows([(where, blank)], None, Report()))
     # A row that only resembles a tool's, with an empty `labels` for instance, keeps all its keys.
     if not any(draft.spans or draft.text != row.get("text") for draft in drafts):
-        return [reading.with_text(where, row)]
+        return [options.with_text(where, row)]
+    if not options.format:
+        advice = " (--format json reads the text and keeps every key)" if column == "text" else ""
+        options.report.note(f"read as labelled data: {format or 'words that were split'}{advice}", where)
     return [_without_labels(draft) for draft in drafts]
 
 
-def _drafts(where: str, row: Fields, format: str | None, reading: Reading) -> list[Draft]:
-    report = _label_report(reading)
+def _has_another_text(row: Fields) -> bool:
+    """Words without labels are not the text of a row that also holds prose, under a key that was not named."""
+    words = next((row[key] for key in WORD_KEYS if isinstance(row.get(key), list)), None)
+    if words is None or any(isinstance(row.get(key), list) for key in _LABEL_KEYS):
+        return False
+    joined = "".join(word for word in words if isinstance(word, str))
+    return any(isinstance(value, str) and (" " in value.strip() or value == joined) for value in row.values())
+
+
+def _is_task(row: Fields) -> bool:
+    """Only in a Label Studio task may the text be any field of `data`."""
+    return row.keys() <= {"id", "data"} or any(_holds_answers(key, value) for key, value in row.items())
+
+
+def _holds_answers(key: str, value: object) -> bool:
+    return key in ANSWER_KEYS and isinstance(value, list) and all(isinstance(each, dict | int) for each in value)
+
+
+def _task_texts(where: str, row: Fields, options: InputOptions) -> list[Fields]:
+    """Read a row whose text lies under `data`, as in a Label Studio task. The keys beside `data` pass through too."""
+    if options.find_column(row["data"]) or options.text_column != "text":
+        row = row | {"data": options.with_text(where, row["data"])}
+    drafts = _drafts(where, row, "label_studio", options)
+    if drafts:
+        options.report.note("read as labelled data: label_studio", where)
+    if drafts and options.given_entities:
+        texts = [dict(to_record(draft, options.offset_unit, options.report)) for draft in drafts]
+    else:
+        blank = {"id": row.get("id"), "data": row["data"], "annotations": [{"result": []}]}
+        texts = list(map(_without_labels, drafts or parse_rows([(where, blank)], None, Report())))
+    outer = {key: value for key, value in row.items() if key != "data" and not _holds_answers(key, value)}
+    return [
+        fields | {key if fields.get(key, value) == value else f"input_{key}": value for key, value in outer.items()}
+        for fields in texts
+    ]
+
+
+def _drafts(where: str, row: Fields, format: str | None, options: InputOptions) -> list[Draft]:
+    report = _label_report(options)
     try:
         return choose_answers(parse_rows([(where, row)], format, report), report)
     except ValueError:
-        if reading.given_entities:
+        if options.given_entities:
             raise
         return []  # the fault may lie in labels, which are about to be replaced
 
 
 def _with_empty_answer(row: Fields) -> Fields | None:
     """The parsers pass over a text that nobody has labelled, and such a text is just what a model is for."""
-    if isinstance(row.get("data"), dict):
-        return {"id": row.get("id"), "data": row["data"], "annotations": [{"result": []}]}
     key = next((key for key in WORD_KEYS if isinstance(row.get(key), list)), None)
     if key is None:
         return None
@@ -93,6 +138,6 @@ def _without_labels(draft: Draft) -> Fields:
     return first | {"text": draft.text} | draft.extra | {"text": draft.text}
 
 
-def _label_report(reading: Reading) -> Report:
+def _label_report(options: InputOptions) -> Report:
     """What is wrong with an input's labels matters only if they are kept."""
-    return reading.report if reading.given_entities else Report()
+    return options.report if options.given_entities else Report()

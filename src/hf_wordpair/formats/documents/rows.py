@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from typing import Any, NamedTuple
 
-from hf_wordpair.formats import Report
-from hf_wordpair.formats.report import excerpt
-
-Fields = dict[str, Any]
+from hf_wordpair.formats.characters import excerpt
+from hf_wordpair.formats.files import DEFAULT_ENCODING
+from hf_wordpair.formats.labelled.draft import Fields
+from hf_wordpair.formats.report import Report
 
 
 class Row(NamedTuple):
@@ -25,7 +25,7 @@ class BadRow(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class InputOptions:
     """The user's choices for reading, and the report of what was passed over."""
 
     format: str | None = None
@@ -33,6 +33,7 @@ class Reading:
     text_column: str = "text"
     given_entities: bool = False
     offset_unit: str | None = None
+    encoding: str = DEFAULT_ENCODING
     report: Report = field(default_factory=Report)
 
     def find_column(self, names: Collection[str]) -> str | None:

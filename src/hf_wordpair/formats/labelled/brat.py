@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 
-from hf_wordpair.formats.files import numbered_lines, read_text
+from hf_wordpair.formats.characters import excerpt
+from hf_wordpair.formats.files import InputFile, numbered_lines, open_input
 from hf_wordpair.formats.folders import sibling
-from hf_wordpair.formats.report import Report, excerpt
+from hf_wordpair.formats.report import Report
 from hf_wordpair.modeling.records import Record, labels_in
 
 from .draft import Draft, DraftEntity, DraftRelation
@@ -27,18 +28,21 @@ CONFIGURATION = "annotation.conf"
 MOST_EQUIVALENT = 100
 
 
-def recognises(path: Path, text: str) -> bool:
+def recognises(path: Path) -> bool:
     return path.suffix.lower() == ".ann" or (path.suffix.lower() == ".txt" and sibling(path, ".ann") is not None)
 
 
-def parse(path: Path, text: str, report: Report) -> Iterator[Draft]:
-    """Read the document of which `path` is either file."""
-    text_path, labels_path = sibling(path, ".txt"), sibling(path, ".ann")
+def parse(file: InputFile, report: Report) -> Iterator[Draft]:
+    """Read the document of which this is either file."""
+    text_path, labels_path = sibling(file.path, ".txt"), sibling(file.path, ".ann")
     if text_path is None or labels_path is None:
-        raise ValueError(f"{path}: brat needs a .txt and an .ann file of the same name, side by side")
-    draft = Draft(str(labels_path), read_text(text_path), [], extra={"id": path.stem}, maybe_unlabelled=True)
-    draft.had_byte_order_mark = text_path.read_bytes().startswith(BOM_UTF8)
-    for where, line in numbered_lines(labels_path, read_text(labels_path)):
+        raise ValueError(f"{file.path}: brat needs a .txt and an .ann file of the same name, side by side")
+    report.add_inputs(text_path, labels_path)
+    with open_input(text_path, file.encoding) as text, open_input(labels_path, file.encoding) as labels:
+        draft = Draft(str(labels_path), text.text(), [], extra={"id": file.path.stem}, maybe_unlabelled=True)
+        draft.had_byte_order_mark = text.magic.startswith(BOM_UTF8)
+        lines = list(numbered_lines(labels))
+    for where, line in lines:
         if not (line := line.strip()):
             continue
         if match := _ENTITY.fullmatch(line):

@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 from statistics import median_high
 from typing import NamedTuple, TextIO
 
-from hf_wordpair.formats.files import is_json, lines_of
-from hf_wordpair.formats.report import Report, excerpt
+from hf_wordpair.formats.characters import excerpt
+from hf_wordpair.formats.files import InputFile, lines_of
+from hf_wordpair.formats.report import Report
 from hf_wordpair.modeling.records import Record
 from hf_wordpair.tokenization.words import split_words
 
@@ -21,7 +22,7 @@ from .tags import TAG, tagged_spans
 _DOCUMENT_START = "-DOCSTART-"
 _COMMENT = re.compile(r"#\s+[\w.]+\s*=\s")
 _HEADINGS = ("word", "words", "token", "tokens")
-_SUFFIXES = (".conll", ".iob", ".iob2", ".bio")
+SUFFIXES = (".conll", ".iob", ".iob2", ".bio")
 
 
 Cells = tuple[str, ...]
@@ -33,14 +34,28 @@ class _Sentence(NamedTuple):
     rows: list[Cells]
 
 
-def recognises(path: Path, text: str) -> bool:
-    if is_json(path, text):
+def recognises(head: str, expect_labels: bool) -> bool:
+    """Look for a column of single words and, on lines of one width, a column of tags.
+
+    Prose has "B-cell" and "O" in it, so unless labels are expected, nearly every line must fit, and both kinds of
+    tag must occur.
+    """
+    rows = [row for sentence in _sentences(head) for row in sentence.rows]
+    if not rows:
         return False
-    rows = [row for sentence in islice(_sentences(text[:20_000]), 20) for row in sentence.rows]
-    tagged = [row for row in rows if any(map(TAG.fullmatch, row[1:]))]
-    # Prose has the word "I" in it, but not the same number of words on every line.
-    in_columns = 2 * len(tagged) > len(rows) and len(set(map(len, tagged))) <= 2
-    return path.suffix.lower() in _SUFFIXES or (in_columns and any(map(_has_sure_tag, tagged)))
+    width = median_high(map(len, rows))
+    regular = [row for row in rows if len(row) == width]
+    for column in range(1, width):
+        tagged = [row for row in regular if TAG.fullmatch(row[column])]
+        one_word = [row for row in tagged if " " not in row[0] + row[column - 1]]
+        has_outside, has_label = any(row[column] == "O" for row in tagged), any("-" in row[column] for row in tagged)
+        is_sure = has_outside and has_label
+        if is_sure and len(one_word) >= (0.5 if expect_labels else 0.9) * len(rows):
+            return True
+        is_likely = (has_outside or has_label) and (width == 2 or len(tagged) > 1)
+        if expect_labels and is_likely and column == width - 1 and 2 * len(one_word) > len(rows):
+            return True
+    return False
 
 
 def _has_sure_tag(row: Cells) -> bool:
@@ -76,8 +91,8 @@ def _is_preamble(line: str, row: Cells, number: int) -> bool:
     return bool(_COMMENT.match(line)) or not tagged
 
 
-def parse(path: Path, text: str, report: Report) -> Iterator[Draft]:
-    sentences = list(_sentences(text))
+def parse(file: InputFile, report: Report) -> Iterator[Draft]:
+    path, sentences = file.path, list(_sentences(file.text()))
     if not sentences:
         return
     word_column, tag_columns = _columns(path, sentences)

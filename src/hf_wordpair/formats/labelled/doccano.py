@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, TextIO
 
-from hf_wordpair.formats.files import write_json_lines
+from hf_wordpair.formats.json_files import write_json_lines
 from hf_wordpair.formats.report import UNLABELLED, Report
 from hf_wordpair.modeling.records import Record
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
 
-from hf_wordpair.formats.report import UNLABELLED, Report, excerpt
+from hf_wordpair.formats.characters import excerpt
+from hf_wordpair.formats.report import UNLABELLED, Report
 
 Fields = dict[str, Any]
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from hf_wordpair.formats.report import UNLABELLED, Report, excerpt
+from hf_wordpair.formats.characters import excerpt
+from hf_wordpair.formats.report import UNLABELLED, Report
 
 from .draft import Draft, DraftRelation, Fields, Tokens, other_keys, whole_number
 

@@ -1,16 +1,18 @@
 """Label Studio tasks: the JSON export, the JSON-MIN export, and predictions to import."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TextIO
 
-from hf_wordpair.formats.report import UNLABELLED, Report, excerpt
+from hf_wordpair.formats.characters import excerpt
+from hf_wordpair.formats.json_files import to_json, write_json_array
+from hf_wordpair.formats.report import UNLABELLED, Report
 from hf_wordpair.modeling.records import Record
 
 from .draft import Draft, DraftEntity, DraftRelation, Fields, first_has, other_keys, piece
 from .losses import note_dropped_keys, record_name
 
 UNNAMED_RELATION = "related"
+ANSWER_KEYS = ("annotations", "completions", "predictions", "drafts")
 
 _ID_KEY = "record_id"  # Label Studio numbers the tasks itself
 _MIN_KEYS = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time")
@@ -112,8 +114,8 @@ def write(records: Sequence[Record], output: TextIO, report: Report) -> None:
         data = other_keys(dict(record), "id", "entities", "relations")
         data |= {_ID_KEY: record["id"]} if "id" in record else {}
         task = {"data": data, "predictions": [{"model_version": "hf-wordpair", "result": list(_predicted(record))}]}
-        tasks.append(json.dumps(task, ensure_ascii=False, default=str))
-    output.write("[\n" + ",\n".join(tasks) + "\n]\n")
+        tasks.append(to_json(task))
+    write_json_array(tasks, output)
 
 
 def _predicted(record: Record) -> Iterator[Fields]:

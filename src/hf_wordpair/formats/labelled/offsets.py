@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from itertools import accumulate, product
 
-from hf_wordpair.formats.report import Report, excerpt
+from hf_wordpair.formats.characters import excerpt
+from hf_wordpair.formats.report import Report
 from hf_wordpair.tokenization.words import split_words
 
 from .draft import Draft, DraftEntity

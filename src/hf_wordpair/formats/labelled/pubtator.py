@@ -2,24 +2,25 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
-from hf_wordpair.formats.files import numbered_lines
-from hf_wordpair.formats.report import Report, excerpt
+from hf_wordpair.formats.characters import excerpt
+from hf_wordpair.formats.files import InputFile, numbered_lines
+from hf_wordpair.formats.report import Report
 
 from .draft import Draft, DraftEntity, piece
 
 _PASSAGE = re.compile(r"(?P<id>[^|\s]+)\|(?P<kind>[ta])\|(?P<text>.*)")
 
 
-def recognises(path: Path, text: str) -> bool:
-    return bool(re.match(r'\s*[^|\s"]+\|t\|', text))
+def recognises(head: str, expect_labels: bool) -> bool:
+    """Unless labels are expected, a title alone could be a row of a table."""
+    return bool(re.match(r'\s*([^|\s"]+)\|t\|' + ("" if expect_labels else r"[^\r\n]*\s+\1(\|a\||\t\d)"), head))
 
 
-def parse(path: Path, text: str, report: Report) -> Iterator[Draft]:
+def parse(file: InputFile, report: Report) -> Iterator[Draft]:
     drafts: list[Draft] = []
     passages: list[list[str]] = []
-    for where, line in numbered_lines(path, text):
+    for where, line in numbered_lines(file):
         if not line.strip():
             continue
         passage = _PASSAGE.fullmatch(line)

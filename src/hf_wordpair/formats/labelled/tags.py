@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from hf_wordpair.formats.report import UNLABELLED, Report, excerpt
+from hf_wordpair.formats.characters import excerpt
+from hf_wordpair.formats.report import UNLABELLED, Report
 
 from .draft import Draft, DraftEntity, Fields, Tokens, first_item, other_keys
 

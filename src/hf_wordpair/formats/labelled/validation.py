@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import cast
 
-from hf_wordpair.formats.report import Report, excerpt
+from hf_wordpair.formats.characters import excerpt
+from hf_wordpair.formats.report import Report
 from hf_wordpair.modeling.records import Entity, Record, Relation
 from hf_wordpair.tokenization.words import split_words
 

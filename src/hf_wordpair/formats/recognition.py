@@ -1,0 +1,78 @@
+"""What a file holds. Every command asks here, so no two of them read one file in different ways."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from .files import InputFile, open_input
+from .json_files import JSON_SUFFIXES, json_rows, starts_as_json
+from .labelled import brat, conll, pubtator
+
+TEXT_SUFFIXES = (".txt", ".text", ".md")
+# The files of a folder that are opened at all.
+LABELLED_SUFFIXES = (*JSON_SUFFIXES, ".parquet", ".ann", ".txt", ".tsv", *conll.SUFFIXES, ".pubtator")
+DOCUMENT_SUFFIXES = (*TEXT_SUFFIXES, *JSON_SUFFIXES, ".csv", ".tsv", ".parquet", *conll.SUFFIXES, ".pubtator")
+
+_UNREAD_KINDS = {
+    b"%PDF-": "a PDF document; save its text as a .txt file",
+    b"PK\x03\x04": "a ZIP archive or an Office document; unpack it, or save it as text or CSV",
+    b"\xd0\xcf\x11\xe0": "an old Office document; save it as text or CSV",
+    b"{\\rtf": "an RTF document; save it as plain text",
+    b"SQLite f": "a database; export its table as CSV",
+    **dict.fromkeys(
+        (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf"), "compressed; unpack it"
+    ),
+    **dict.fromkeys((b"\x89PNG", b"\xff\xd8\xff", b"GIF89a", b"II*\x00", b"MM\x00*"), "an image, which has no text"),
+}
+_LFS_POINTER = "version https://git-lfs.github.com/spec/"
+# So many texts with entities and no score show that a model did not find them.
+_UNSCORED_ROWS = 100
+
+
+def recognise(file: InputFile, expect_labels: bool) -> str:
+    """Return parquet, brat, pubtator, conll, json, csv, tsv or text, or refuse a kind of file that we do not read.
+
+    Unless labels are expected, a file is taken for labelled only on strong evidence: prose can look like tags.
+    """
+    suffix = file.path.suffix.lower()
+    if suffix == ".parquet" or file.magic.startswith(b"PAR1\x15"):
+        return "parquet"
+    check_is_text(file)
+    may_be_json = expect_labels or suffix not in (*TEXT_SUFFIXES, ".csv", ".tsv")
+    if brat.recognises(file.path):
+        return "brat"
+    if suffix in JSON_SUFFIXES or (may_be_json and starts_as_json(file.first_line)):
+        return "json"
+    if suffix in conll.SUFFIXES:
+        return "conll"
+    # Looking ahead in a pipe would keep a person waiting for the answer to a line.
+    if (expect_labels or file.is_regular) and suffix not in (".md", ".csv"):
+        if suffix == ".pubtator" or pubtator.recognises(file.head, expect_labels):
+            return "pubtator"
+        if conll.recognises(file.head, expect_labels):
+            return "conll"
+    return suffix[1:] if suffix in (".csv", ".tsv") else "text"
+
+
+def check_is_text(file: InputFile) -> None:
+    for magic, kind in _UNREAD_KINDS.items():
+        if file.magic.startswith(magic):
+            raise ValueError(f"{file.path} is {kind}")
+    check_not_a_pointer(file.path, file.first_line)
+
+
+def check_not_a_pointer(path: Path, start: str) -> None:
+    if start.startswith(_LFS_POINTER):
+        raise ValueError(f"{path} is only a Git LFS pointer; fetch its content with `git lfs pull`")
+
+
+def holds_predictions(path: Path) -> bool:
+    """Tell whether `extract` wrote this file: records whose answers have scores."""
+    unscored = 0
+    with suppress(ValueError, OSError, TypeError, KeyError), open_input(path) as file:
+        for _, row in json_rows(file) if starts_as_json(file.first_line) else ():
+            answers = row["entities"] + row["relations"]
+            if "text" in row and any("score" in answer and "label" in answer for answer in answers):
+                return True
+            if (unscored := unscored + bool(answers)) == _UNSCORED_ROWS:
+                break
+    return False
