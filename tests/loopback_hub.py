@@ -24,6 +24,7 @@ class Repository:
     private: bool
     commits: dict = field(default_factory=lambda: {digest(b""): {}})
     branches: dict = field(default_factory=lambda: {"main": digest(b"")})
+    messages: list = field(default_factory=list)
 
     def files(self, branch="main"):
         return self.commits[self.branches[branch]]
@@ -92,7 +93,9 @@ class Hub(ThreadingHTTPServer):
         repository = self.repositories[repo_id]
         files = dict(repository.files(branch))
         for operation in map(json.loads, body.splitlines()):
-            if operation["key"] == "file":
+            if operation["key"] == "header":
+                repository.messages.append(operation["value"]["summary"])
+            elif operation["key"] == "file":
                 files[operation["value"]["path"]] = base64.b64decode(operation["value"]["content"])
             elif operation["key"] == "deletedFile":
                 del files[operation["value"]["path"]]

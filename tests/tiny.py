@@ -78,8 +78,8 @@ def wordpiece_tokenizer():
     return TokenizersBackend(tokenizer_object=backend, **SPECIAL)
 
 
-def save_encoder(folder, model_type="bert", **settings):
-    set_seed(0)
+def save_encoder(folder, model_type="bert", seed=0, **settings):
+    set_seed(seed)
     tokenizer = wordpiece_tokenizer()
     sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
     ids = {"vocab_size": len(tokenizer), "pad_token_id": 0, "max_position_embeddings": 192}

@@ -3,10 +3,12 @@ import json
 import random
 import time
 
+import numpy as np
 import pytest
 
 from hf_wordpair.cli import main
-from hf_wordpair.formats import read_records
+from hf_wordpair.formats import files, read_records, write_records
+from hf_wordpair.formats.json_files import json_rows
 
 RESAVED = {
     "byte-order mark": lambda text: "\ufeff" + text,
@@ -121,3 +123,63 @@ def test_reading_time_grows_in_step_with_the_file(save, record):
         return time.process_time() - started
 
     assert seconds(20_000) < 40 * seconds(2_000)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("name", ["a.json", "a.conll", "a.txt"])
+def test_another_encoding_is_read_when_it_is_named(save, capsys, name, encoding):
+    clean = read_records(save(name, SAMPLES[name]))
+    path = save(name, SAMPLES[name].replace("\\u00e9", "é").encode(encoding))
+    assert main(["convert", str(path)]) == 1
+    assert "--encoding" in capsys.readouterr().err
+    assert main(["convert", str(path), "--encoding", encoding]) == 0
+    assert list(map(json.loads, capsys.readouterr().out.splitlines())) == clean
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cause"), [("cp1252", "marked as UTF-8"), ("utf-16", "not UTF-16"), ("hex", "not an")]
+)
+def test_a_wrong_encoding_is_refused(save, encoding, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_records(save("a.conll", "\ufeff" + SAMPLES["a.conll"]), encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "The B-cell count rose at Korvex.\n",
+        "The B-cell count rose\nThe B-cell count fell\n",
+        "It rained.\tO\nIt is.\tO\n",
+    ],
+)
+def test_prose_is_not_labelled_data(save, prose):
+    with pytest.raises(ValueError, match="not labelled data"):
+        read_records(save("a.txt", prose))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_json_reads_alike_wherever_its_blocks_end(save, monkeypatch, seed):
+    chance = random.Random(seed)
+    monkeypatch.setattr(files, "_BLOCK_CHARACTERS", chance.randint(1, 50))
+    values = [True, None, -1.5e-7, 123456789, "🚀\n" * 30, [[], {}], float("-inf")]
+    rows = [{"a": chance.choices(values, k=4)} for _ in range(9)]
+    indent = chance.choice([None, 1])
+    text = chance.choice([json.dumps(rows, indent=indent), "\n".join(json.dumps(row, indent=indent) for row in rows)])
+    with files.open_input(save("a.json", text)) as file:
+        assert [row for _, row in json_rows(file)] == rows
+
+    at = chance.choice([index for index, character in enumerate(text) if character == ":"])
+    place = f"line {text.count(chr(10), 0, at) + 1}: .* column {at - text.rfind(chr(10), 0, at)},"
+    with files.open_input(save("a.json", f"{text[:at]}?{text[at:]}")) as file, pytest.raises(ValueError, match=place):
+        list(json_rows(file))
+
+
+def test_numpy_numbers_are_numbers(record, tmp_path):
+    def converted(items):
+        return np.array([{k: np.int64(v) if type(v) is int else v for k, v in each.items()} for each in items])
+
+    row = record | {"id": np.int32(7), **{key: converted(record[key]) for key in ("entities", "relations")}}
+    row["entities"][0]["score"] = np.float32(0.5)
+    record["entities"][0]["score"] = 0.5
+    write_records([row], tmp_path / "a.jsonl")
+    assert read_records([row]) == [json.loads((tmp_path / "a.jsonl").read_text())] == [record | {"id": 7}]

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from hf_wordpair.formats import read_records
+from hf_wordpair.formats import files, json_files, read_records
 from hf_wordpair.formats.documents.inputs import Inputs
 from hf_wordpair.formats.documents.rows import InputOptions, Row
 from hf_wordpair.jobs.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, cut_chunks
@@ -230,3 +230,124 @@ def test_reading_holds_a_small_part_of_a_large_file(save, name, line):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count >= 1000 and peak < len(content) / 10
+
+
+def findings(*names, **options):
+    chosen = InputOptions(**options)
+    list(Inputs(names, chosen))
+    return str(chosen.report)
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "The B-cell count rose at Korvex.\n",
+        "Mara Voss runs Norvia Labs, an E-commerce firm in Oslo.",
+        "Vitamin B-12\nVitamin B-6\n",
+        "Type O\nGroup O\n",
+        "Her blood is type O\nHis cells are all B-cell\nand so on\n",
+        "It rained.\tO\nThe count rose.\tB-grade\n",
+        "12|t|is a row of a table\n13|f|and so is this\n",
+    ],
+)
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a"])
+def test_prose_is_prose(save, name, prose):
+    assert outline(read(save(name, prose))) == [prose]
+    assert outline(read(name, lines=True)) == prose.splitlines()
+    assert findings(name) == ""
+
+
+def test_a_table_of_sentences_is_not_taken_for_tags(save):
+    (message,) = read(save("a.tsv", "sentence\tgrade\nIt rained.\tO\nThe count rose.\tB-plus\nIt fell.\tO\n"))
+    assert "--text_column" in message
+    assert outline(read("a.tsv", text_column="sentence")) == ["It rained.", "The count rose.", "It fell."]
+
+
+@pytest.mark.parametrize("name", LABELLED)
+def test_reading_a_file_as_labelled_is_said(save, name):
+    assert "read as labelled data" in findings(save(name, LABELLED[name]))
+
+
+def test_what_the_user_says_counts_for_more_than_a_likeness_to_labels(save):
+    assert outline(read(save("a.txt", LABELLED["conll.txt"]), lines=True)) == ["Zentrix B-Org", "grew O", "Oh O"]
+    assert read(save("a.json", LABELLED["tags.json"]), format="json") == LABELLED["tags.json"]
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("a.tsv", "\t"), ("a.csv", ","), ("a.csv", ";")])
+def test_two_stray_quotes_merge_no_rows(save, name, delimiter):
+    texts = ['"We will win said Mara.', "Quill hired Tomas.", 'It has a screen of 27"', "It rained."]
+    rows = read(
+        save(name, "".join(f"{key}{delimiter}{text}\n" for key, text in zip("nabcd", ["text", *texts], strict=True)))
+    )
+    assert outline(rows) == [texts[0] if delimiter == "\t" else "a.csv, line 2", *texts[1:]]
+
+
+@pytest.mark.parametrize("text", ["Dear Mara,\nWell, it rained.", "It cost\nsome 1,000 dollars.", "One.\n\nTwo."])
+def test_a_quoted_text_of_several_lines_is_one_row(save, text):
+    assert read(save("a.csv", f'id,text\n1,"{text}"\n')) == [{"id": "1", "text": text}]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["id,text,note\n1,Mara, the boss,\n", "text\nMara,\n", "id,text,\n1,Mara, the boss\n", "id,text\n1,a,,\n"],
+)
+def test_a_row_with_more_cells_than_the_header_is_not_cut(save, content):
+    (message,) = read(save("a.csv", content))
+    assert "line 2" in message and "where the header has" in message
+
+
+def test_tokens_are_not_read_in_the_place_of_a_text(save):
+    rows = [{"body": "Zentrix grew.", "tokens": WORDS}, {"id": "b", "tokens": WORDS}]
+    message, words = read(save("a.json", rows))
+    assert "--text_column" in message and words["text"] == "Zentrix grew ."
+    row, message = read("a.json", text_column="body")
+    assert row == {"text": "Zentrix grew.", "tokens": WORDS} and "there is no 'body'" in message
+    assert outline(read("a.json", text_column="tokens")) == ["Zentrix grew ."] * 2
+
+
+def test_the_keys_beside_data_pass_through(save):
+    rows = [
+        {"id": 1, "data": {"text": "One", "by": "Mara"}, "by": "feed", "meta": {"n": 2}},
+        {"body": "a", "data": {"by": "b"}},
+    ]
+    row, message = read(save("a.json", rows))
+    assert row == {"id": 1, "text": "One", "by": "Mara", "input_by": "feed", "meta": {"n": 2}}
+    assert "--text_column" in message
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_table_from_excel_is_read_when_its_encoding_is_named(save, encoding):
+    name = save("a.csv", "id;text\r\n1;Café “Oslo”\r\n".encode(encoding))
+    assert "--encoding" in read(name)[0]
+    assert read(name, encoding=encoding) == [{"id": "1", "text": "Café “Oslo”"}]
+
+
+@pytest.mark.parametrize(("content", "kind"), [(b"\xd0\xcf\x11\xe0\xa1", "Office"), (b"%PDF-1.4\n%\xe2\xe3", "PDF")])
+def test_a_file_of_another_kind_is_named_as_that(save, content, kind):
+    (message,) = read(save("report", content))
+    assert kind in message and "UTF-8" not in message
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "lines"),
+    [
+        ("a.txt", "", True),
+        ("a.csv", "text\n", False),
+        ("a.jsonl", '{"text": "', False),
+        ("a.json", '[{"text": "', False),
+    ],
+)
+def test_an_endless_line_is_refused_before_it_is_in_memory(save, monkeypatch, name, start, lines):
+    for module in (files, json_files):
+        monkeypatch.setattr(module, "MAX_CHARACTERS", 300_000)
+    save(name, start + "x" * 20_000_000 + ('\n{"text": "next"}' if name == "a.jsonl" else "\nnext"))
+    tracemalloc.start()
+    rows = read(name, lines=lines)
+    with pytest.raises(ValueError, match=r"over the limit|not labelled"):
+        read_records(name)
+    with pytest.raises(ValueError, match="over the limit"):
+        read_records(name, format="conll")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "over the limit of 300,000" in rows[0] and peak < 5_000_000
+    assert outline(rows[1:]) == ([] if name == "a.json" else ["next"])

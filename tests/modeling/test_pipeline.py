@@ -4,10 +4,12 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 
+import numpy as np
 import pytest
 import torch
 from datasets import Dataset
-from tiny import RECORDS, found, record
+from tiny import RECORDS, found, make_trainer, record
+from transformers import AutoModel, pipeline
 from transformers.pipelines.pt_utils import KeyDataset
 from transformers.utils import ModelOutput
 
@@ -164,6 +166,8 @@ def test_limits_are_refused_by_name(checkpoint):
         ({"labels": "Org"}, (ANSWER[0][1:], [])),
         ({"labels": ["Org", "Person"]}, ANSWER),
         ({"labels": ["based_in"]}, (ANSWER[0], [])),
+        ({"labels": ["Person", "works_for"]}, ANSWER),
+        ({"labels": ["Person", "based_in"]}, (ANSWER[0][:1], [])),
         ({"batch_size": 1}, ANSWER),
     ],
 )
@@ -199,3 +203,47 @@ def test_a_given_entity_that_cannot_be_right_is_refused(extract, change):
 def test_a_tokenizer_from_another_checkpoint_is_refused(extract, mrc_checkpoint):
     with pytest.raises(ValueError, match="relation_labels differ"):
         hf_wordpair.ExtractionPipeline(extract.model, hf_wordpair.load(mrc_checkpoint).tokenizer)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: model.head.entities.bias.data.fill_(-99),
+        lambda model: model.head.entities.bias.detach().fill_(-99),
+        lambda model: setattr(model.head.entities, "bias", torch.nn.Parameter(torch.full([3], -99.0))),
+    ],
+    ids=["through data", "in place", "replaced"],
+)
+@pytest.mark.parametrize("precision", ["auto", "bfloat16", "float32"])
+def test_a_pipeline_follows_its_models_weights(checkpoint, precision, change):
+    extract = hf_wordpair.load(checkpoint, precision=precision)
+    stream = extract(SENTENCE for _ in range(100))
+    assert found(extract(SENTENCE)) == found(next(stream)) == ANSWER
+    change(extract.model)
+    assert extract(SENTENCE)["entities"] == list(stream)[-1]["entities"] == []
+
+
+def test_a_pipeline_made_before_training_answers_as_the_trained_model(encoder, tmp_path):
+    trainer = make_trainer(encoder, tmp_path)
+    extract = hf_wordpair.ExtractionPipeline(trainer.model, trainer.processing_class, precision="bfloat16")
+    assert found(extract(SENTENCE)) != ANSWER
+    trainer.train()
+    assert found(extract(SENTENCE)) == ANSWER
+
+
+def test_a_dtype_is_the_precision(checkpoint, extract, monkeypatch):
+    monkeypatch.setattr("hf_wordpair.modeling.precision.has_native_bfloat16", lambda _: True)
+    model, tokenizer = AutoModel.from_pretrained(checkpoint, dtype=torch.float32), extract.tokenizer
+    for asked in (
+        hf_wordpair.load(checkpoint, dtype=torch.float32),
+        hf_wordpair.ExtractionPipeline(model, tokenizer),
+        pipeline(model=str(checkpoint), trust_remote_code=True, dtype="float32"),
+    ):
+        assert asked(TEXTS) == extract(TEXTS) != hf_wordpair.load(checkpoint)(TEXTS)
+
+
+def test_numpy_numbers_are_numbers(extract):
+    options = {"threshold": np.float32(0.5), "batch_size": np.int64(2), "labels": np.array(["Org", "Person"])}
+    assert found(extract(SENTENCE, **options)) == found(extract(SENTENCE, threshold={"Org": np.float16(0.5)})) == ANSWER
+    (result,) = extract(Dataset.from_list(RECORDS[1:2]).to_pandas(), given_entities=True)
+    assert found(json.loads(json.dumps(result))) == ANSWER

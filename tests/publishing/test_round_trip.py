@@ -115,3 +115,22 @@ def test_training_checks_the_repository_first_and_uploads_the_finished_model_onc
     assert b'checkpoint = "mara/news"' in repository.files()["README.md"]
     assert b"On the `test` data" in repository.files()["README.md"]
     assert_nothing_private(hub, tmp_path_factory.getbasetemp(), "submarine")
+
+
+TRAINER = """
+import sys, hf_wordpair
+
+data = [{"text": "Oslo", "entities": [{"start": 0, "end": 4, "label": "Place"}]}]
+model, tokenizer = hf_wordpair.build(sys.argv[1], data)
+args = hf_wordpair.ExtractionArguments("news", eval_strategy="no")
+trainer = hf_wordpair.ExtractionTrainer(model, args, processing_class=tokenizer)
+print(trainer.push_to_hub(commit_message="First try", revision="experiment", private=False, blocking=False).result())
+trainer.save_model()
+"""
+
+
+def test_the_trainers_push_goes_where_it_is_told_and_only_once(python, hub, encoder):
+    url = python("-c", TRAINER, encoder).stdout.strip()
+    repository = hub.repositories["mara/news"]
+    assert url.endswith(repository.branches["experiment"]) and "config.json" in repository.files("experiment")
+    assert (repository.files("main"), repository.private, repository.messages) == ({}, False, ["First try"])

@@ -23,12 +23,6 @@ def write(path, records):
     return str(path)
 
 
-@pytest.fixture
-def flags(encoder, tmp_path):
-    data = write(tmp_path / "train.jsonl", RECORDS)
-    return f"--model_name_or_path {encoder} --train_file {data} --bf16 false --use_cpu --learning_rate 4e-3".split()
-
-
 def test_a_recipe_trains_a_model_that_evaluate_scores_alike(flags, tmp_path, capsys):
     (tmp_path / "recipe.yaml").write_text("max_steps: 9999\ndepth: 0\neval_steps: 50\n")
     data, folder = str(tmp_path / "train.jsonl"), tmp_path / "model"
@@ -50,6 +44,14 @@ def test_evaluate_scores_only_the_chosen_labels(checkpoint, tmp_path, capsys):
     assert main(["evaluate", str(checkpoint), write(tmp_path / "a.jsonl", RECORDS), "--json", "--labels", "Place"]) == 0
     entities = json.loads(capsys.readouterr().out)["entities"]
     assert (list(entities["labels"]), entities["micro"]["f1"]) == (["Place"], 1)
+
+
+def test_evaluate_scores_a_chosen_relation_whatever_its_ends(checkpoint, tmp_path, capsys):
+    gold = write(tmp_path / "a.jsonl", RECORDS)
+    assert main(["evaluate", str(checkpoint), gold, "--json", "--labels", "Person", "works_for"]) == 0
+    scores = json.loads(capsys.readouterr().out)
+    assert list(scores["entities"]["labels"]) == ["Person"]
+    assert scores["relations_strict"]["micro"]["correct"] == 16
 
 
 def test_a_finished_model_is_replaced_only_on_request(flags, tmp_path, capsys):

@@ -5,6 +5,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from hf_wordpair.formats.files import check_not_a_pointer
+
 CONFIG_NAME, WEIGHTS_NAME = "config.json", "model.safetensors"
 TOKENIZER_CONFIG_NAME, TOKENIZER_NAME = "tokenizer_config.json", "tokenizer.json"
 CARD_NAME, SUMMARY_NAME, EXPORT_NAME = "README.md", "training.json", "encoder.onnx"
@@ -54,7 +56,13 @@ def read_summary(folder: Path) -> dict[str, Any]:
     return summary if summary.keys() & _SUMMARY_FIELDS else {}
 
 
+def check_is_fetched(path: Path) -> None:
+    with path.open("rb") as file:
+        check_not_a_pointer(path, file.read(100).decode("latin-1"))
+
+
 def read_json_object(path: Path) -> dict[str, Any]:
+    check_is_fetched(path)
     try:
         content = json.loads(path.read_bytes())
     except ValueError as error:

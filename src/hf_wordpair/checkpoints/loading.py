@@ -9,7 +9,6 @@ from typing import Any
 from transformers import PretrainedConfig
 from transformers.utils import cached_file, logging
 
-from hf_wordpair.formats.recognition import check_not_a_pointer
 from hf_wordpair.modeling.batches import usable_threads
 from hf_wordpair.modeling.configuration_extraction import TASK
 from hf_wordpair.modeling.integrity import check_tokenizer
@@ -25,6 +24,7 @@ from .contents import (
     TOKENIZER_CONFIG_NAME,
     TOKENIZER_NAME,
     WEIGHTS_NAME,
+    check_is_fetched,
     read_json_object,
     required_file,
 )
@@ -52,7 +52,7 @@ def load(
     with usable_threads():
         if exported is None:
             return ExtractionPipeline(model, tokenizer, task=TASK, **options)
-        _check_not_a_pointer(Path(exported))
+        check_is_fetched(Path(exported))
         graph, encoder_digest = Path(exported).read_bytes(), weights_digest(model.encoder)
         check_export(Path(checkpoint, EXPORT_NAME), graph, model.encoder, encoder_digest)
         return ExportedPipeline(model, tokenizer, graph, encoder_digest, task=TASK, **options)
@@ -80,7 +80,7 @@ def load_model(checkpoint: str | os.PathLike[str], **hub: Any) -> tuple[Extracti
         is_sharded = Path(name, f"{WEIGHTS_NAME}.index.json").is_file()
         for file in REQUIRED_NAMES:
             if file != WEIGHTS_NAME or not is_sharded:
-                _check_not_a_pointer(required_file(Path(name), file))
+                check_is_fetched(required_file(Path(name), file))
         read_json_object(Path(name, TOKENIZER_CONFIG_NAME))
     model = architecture.model.from_pretrained(name, config=config, use_safetensors=True, **hub)
     with _blaming(name, f"{TOKENIZER_NAME} or {TOKENIZER_CONFIG_NAME}"):
@@ -99,7 +99,6 @@ def read_config(name: str, **hub: Any) -> dict[str, Any]:
             raise FileNotFoundError(
                 f"{name} is not a model's folder: it holds no {CONFIG_NAME}. Did its training finish?"
             )
-        _check_not_a_pointer(Path(name, CONFIG_NAME))
         return read_json_object(Path(name, CONFIG_NAME))
     try:
         return PretrainedConfig.get_config_dict(name, **hub)[0]
@@ -108,11 +107,6 @@ def read_config(name: str, **hub: Any) -> dict[str, Any]:
         raise FileNotFoundError(
             f"{name} is not a folder here, and could not be fetched from the Hub: {cause}"
         ) from error
-
-
-def _check_not_a_pointer(path: Path) -> None:
-    with path.open("rb") as file:
-        check_not_a_pointer(path, file.read(100).decode("latin-1"))
 
 
 @contextmanager

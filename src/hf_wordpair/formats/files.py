@@ -16,6 +16,7 @@ BYTE_ORDER_MARK = "\ufeff"
 
 _BLOCK_CHARACTERS = 1 << 18
 _HEAD_CHARACTERS = 20_000
+_LFS_POINTER = "version https://git-lfs.github.com/spec/"
 _LINE_END = re.compile(r"\r*\n|\r")
 # Decoding marks a bad byte with one of the later of these surrogates. The first stands for a line that is too long.
 _TOO_LONG = "\udc7f"
@@ -132,6 +133,11 @@ def check_encoding(name: str) -> str:
     except (LookupError, UnicodeError):
         raise ValueError(f"{name!r} is not an encoding; common ones are utf-8, cp1252 and utf-16") from None
     return name
+
+
+def check_not_a_pointer(path: Path, start: str) -> None:
+    if start.startswith(_LFS_POINTER):
+        raise ValueError(f"{path} is only a Git LFS pointer; fetch its content with `git lfs pull`")
 
 
 def lines_of(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from .files import InputFile, open_input
+from .files import InputFile, check_not_a_pointer, open_input
 from .json_files import JSON_SUFFIXES, json_rows, starts_as_json
 from .labelled import brat, conll, pubtator
 
@@ -23,7 +23,6 @@ _UNREAD_KINDS = {
     ),
     **dict.fromkeys((b"\x89PNG", b"\xff\xd8\xff", b"GIF89a", b"II*\x00", b"MM\x00*"), "an image, which has no text"),
 }
-_LFS_POINTER = "version https://git-lfs.github.com/spec/"
 # So many texts with entities and no score show that a model did not find them.
 _UNSCORED_ROWS = 100
 
@@ -58,11 +57,6 @@ def check_is_text(file: InputFile) -> None:
         if file.magic.startswith(magic):
             raise ValueError(f"{file.path} is {kind}")
     check_not_a_pointer(file.path, file.first_line)
-
-
-def check_not_a_pointer(path: Path, start: str) -> None:
-    if start.startswith(_LFS_POINTER):
-        raise ValueError(f"{path} is only a Git LFS pointer; fetch its content with `git lfs pull`")
 
 
 def holds_predictions(path: Path) -> bool:
