@@ -1,11 +1,15 @@
+import io
 import json
 import shutil
+import subprocess
+import tarfile
 from pathlib import Path
 
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
 from tiny import RECORDS, found, nearly
+from transformers import pipeline
 
 import hf_wordpair
 from hf_wordpair.modeling.configuration_extraction import FORMAT_VERSION
@@ -97,3 +101,18 @@ def test_an_encoder_with_only_half_precision_bin_weights_trains_in_float32(encod
     edit(folder / "config.json", dtype="float16")
     model, _ = hf_wordpair.build(folder, RECORDS)
     assert torch.equal(model.get_input_embeddings().weight, weights["embeddings.word_embeddings.weight"].float())
+
+
+@pytest.mark.parametrize("name", ["wordpair", "mrc"])
+@pytest.mark.parametrize(("version", "commit"), [(1, "278b884"), (2, "d383b82"), (3, "63b7e05")])
+def test_an_old_checkpoints_own_pipeline_runs_the_installed_model_and_tokenizer(version, commit, name, tmp_path):
+    """Once the package is imported, transformers takes only the pipeline from a checkpoint's code."""
+    archive = subprocess.run(["git", "archive", f"{commit}:modeling"], cwd=FIXTURES.parents[2], capture_output=True)
+    if archive.returncode:
+        pytest.skip("needs the git history")
+    folder = shutil.copytree(FIXTURES / f"format-{version}" / name, tmp_path / f"{name}{version}")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as code:
+        code.extractall(folder, filter="data")
+    expected = json.loads((folder / "expected.json").read_bytes())
+    extract = pipeline(model=str(folder), trust_remote_code=True)
+    assert extract([each["text"] for each in expected], precision="float32") == nearly(expected)

@@ -30,4 +30,5 @@ NAMES_BY_MODEL_TYPE = {architecture.config.model_type: name for name, architectu
 for _architecture in ARCHITECTURES.values():
     AutoConfig.register(_architecture.config.model_type, _architecture.config, exist_ok=True)
     AutoModel.register(_architecture.config, _architecture.model, exist_ok=True)
-    AutoTokenizer.register(_architecture.config, _architecture.tokenizer, exist_ok=True)
+    # Found by name. Filed under its own config, it would give way to remote code where the model does not.
+    AutoTokenizer.register(ExtractionConfig, _architecture.tokenizer, exist_ok=True)

@@ -30,6 +30,7 @@ from .contents import (
 )
 from .exported import ExportedPipeline, check_export
 from .fingerprint import weights_digest
+from .hardware import limit_kernel_cache
 
 
 def load(
@@ -46,6 +47,7 @@ def load(
     >>> extract("Mara Voss runs Norvia Labs.")["relations"]
     [{'head': 0, 'tail': 1, 'label': 'works_for', 'score': 0.97}]
     """
+    limit_kernel_cache()
     model, tokenizer = load_model(checkpoint, revision=revision, token=token)
     optional = {"_raise_exceptions_for_missing_entries": False, "_raise_exceptions_for_connection_errors": False}
     exported = cached_file(checkpoint, EXPORT_NAME, revision=revision, token=token, **optional)

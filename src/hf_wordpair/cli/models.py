@@ -35,11 +35,9 @@ def load_pipeline(args: argparse.Namespace) -> "ExtractionPipeline":
     """Return the model's pipeline, with the flags as its defaults."""
     import torch
 
-    from hf_wordpair.checkpoints.hardware import limit_kernel_cache
     from hf_wordpair.checkpoints.loading import load, quiet_transformers
 
     quiet_transformers()
-    limit_kernel_cache()
     try:
         torch.empty(1, device=args.device)
     except (RuntimeError, AssertionError) as error:
