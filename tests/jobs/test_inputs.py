@@ -351,3 +351,10 @@ def test_an_endless_line_is_refused_before_it_is_in_memory(save, monkeypatch, na
     tracemalloc.stop()
     assert "over the limit of 300,000" in rows[0] and peak < 5_000_000
     assert outline(rows[1:]) == ([] if name == "a.json" else ["next"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.csv", "id,text\n"), ("a.tsv", ""), ("a.jsonl", "\n"), ("a.json", "[]")]
+)
+def test_a_file_without_rows_is_named(save, name, content):
+    assert read(save(name, content)) == [] and name in findings(name)

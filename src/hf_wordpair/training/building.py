@@ -53,7 +53,9 @@ def build(
     trained_as = NAMES_BY_MODEL_TYPE.get(read_config(name).get("model_type", ""))
     architecture = architecture or trained_as or "wordpair"
     _check_settings(architecture, settings)
-    classes, given = ARCHITECTURES[architecture], {*settings, *(["descriptions"] if descriptions else [])}
+    classes = ARCHITECTURES[architecture]
+    changed = {key for key, value in settings.items() if value != getattr(classes.config, key, None)}
+    changed |= {"descriptions"} if descriptions else set()
     records = _learnable(read_records(data, report=Report()), architecture)
     window = asdict(learn_window_shape(records, window_words))
 
@@ -80,7 +82,7 @@ def build(
     config = classes.config(**labels, **settings)
     _check_savable([*config.entity_labels, *config.relation_labels, *(descriptions or {}).values()])
     for key, need in config.unused_settings().items():
-        if key in given:
+        if key in changed:
             warnings.warn(f"{key} has no effect on this model: it needs {need}.", UnusedSettingWarning, stacklevel=2)
     if unknown := sorted(set(descriptions or ()) - {*config.entity_labels, *config.relation_labels}):
         logger.warning("These described labels are not in the training data, and are not used: %s", unknown)

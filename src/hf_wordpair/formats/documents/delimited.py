@@ -25,7 +25,6 @@ def find_delimiter(file: InputFile, options: InputOptions) -> str | None:
 
 def read_csv(file: InputFile, options: InputOptions) -> Iterator[Row | BadRow]:
     if not file.first_line:
-        options.report.skip(file.path, "empty tables")
         return
     first_line = file.check(1, file.first_line)
     delimiter = find_delimiter(file, options)

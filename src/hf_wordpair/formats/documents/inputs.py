@@ -57,10 +57,17 @@ class Inputs:
             elif each.is_in_folder and holds_predictions(Path(each.name)):
                 self._report.skip(Path(each.name), PREDICTIONS)
             else:
-                try:
-                    yield from _read_source(each, self._options)
-                except (ValueError, OSError) as error:
-                    yield BadRow(str(error))
+                yield from self._read(each)
+
+    def _read(self, source: _Input) -> Iterator[Row | BadRow]:
+        row = None
+        try:
+            for row in _read_source(source, self._options):
+                yield row
+        except (ValueError, OSError) as error:
+            yield (row := BadRow(str(error)))
+        if row is None:
+            self._report.skip(Path(source.name), "files that hold no row")
 
     def _list(self, name: str) -> Sequence[_Input | BadRow]:
         path = Path(name)
