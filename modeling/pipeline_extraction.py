@@ -162,7 +162,10 @@ class ExtractionPipeline(Pipeline):
             for (document, at), findings in zip(batch, found, strict=True):
                 document.findings[at] = findings
 
-        batches = cut_batches(queue, lambda item: collate([item])["input_ids"].numel(), self.device, options.batch_size)
+        def tokens(item: tuple[Document, int]) -> int:
+            return collate([item])["input_ids"].numel() if queue[1:] else 1
+
+        batches = cut_batches(queue, tokens, self.device, options.batch_size)
         run_batches(read, batches, self.device)
         return documents
 

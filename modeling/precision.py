@@ -12,7 +12,7 @@ from torch.nn import functional
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 _TYPICAL_ROWS = 512
-_VALUES_WATCHED = 7
+_VALUES_WATCHED = 16
 
 
 class PackedLinear(nn.Module):
@@ -44,24 +44,30 @@ class WeightWatch:
     """
 
     def __init__(self, model: nn.Module) -> None:
-        self._marks = _marks(model)
-        weights = [weight.detach().flatten() for weight in model.parameters()]
-        self._samples = [weight[:: len(weight) // _VALUES_WATCHED + 1] for weight in weights]
-        self._values = torch.cat(self._samples)
+        self._model, self._weights = model, list(model.parameters())
+        # A module keeps its weights and its children in dictionaries, which are far quicker to compare than to walk.
+        self._parts = [
+            part for module in model.modules() for part in vars(module).values() if type(part) is dict and part
+        ]
+        self._parts_then = list(map(dict, self._parts))
+        self._marks_then = self._marks()
+        self._samples = [weight.detach().flatten()[weight.numel() // 2 :][:_VALUES_WATCHED] for weight in self._weights]
+        self._samples_then = torch.cat(self._samples)
 
     def sees_change(self, model: nn.Module) -> bool:
-        return _marks(model) != self._marks or not torch.cat(self._samples).equal(self._values)
+        try:
+            has_same_parts = model is self._model and self._parts == self._parts_then
+        except RuntimeError:  # two different tensors were compared
+            return True
+        return not (
+            has_same_parts and self._marks() == self._marks_then and torch.cat(self._samples).equal(self._samples_then)
+        )
 
-
-def _marks(model: nn.Module) -> list[tuple[int, int]]:
-    return [(weight.data_ptr(), _writes(weight)) for weight in model.parameters()]
-
-
-def _writes(weight: Tensor) -> int:
-    try:
-        return weight._version
-    except Exception:
-        return 0
+    def _marks(self) -> list[int]:
+        marks = list(map(Tensor.data_ptr, self._weights))
+        with suppress(Exception):
+            marks += [weight._version for weight in self._weights]
+        return marks
 
 
 def has_native_bfloat16(device: torch.device) -> bool:
