@@ -1,5 +1,6 @@
 """The benchmark corpora, as they lie in a data folder (docs/accuracy.md describes it)."""
 
+import random
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -45,6 +46,13 @@ def _sofc(data: Path, _: int) -> Splits:
     return {{"dev": "validation"}.get(name, name): records for name, records in read_corpus(data / "sofc").items()}
 
 
+def _klue(data: Path, _: int) -> Splits:
+    """All three parts are drawn from its validation split."""
+    records = read_records(data / "klue/klue-ner-v1.1_dev.tsv")
+    random.Random(0).shuffle(records)
+    return {"train": records[:1000], "validation": records[1000:1300], "test": records[3000:]}
+
+
 CORPORA = {
     "conll04": Corpus("CoNLL04", "Roth and Yih 2004", _named("conll04/conll04_{}.json")),
     "scierc": Corpus(
@@ -57,4 +65,5 @@ CORPORA = {
     "genia": Corpus("GENIA", "Kim, Ohta, Tateisi and Tsujii 2003", _genia),
     "scienceie": Corpus("ScienceIE", "Augenstein et al. 2017", _named("scienceie/{}")),
     "sofc": Corpus("SOFC-Exp", "Friedrich et al. 2020", _sofc, "macro"),
+    "klue": Corpus("KLUE", "Park et al. 2021", _klue),
 }

@@ -1,6 +1,6 @@
 """What both tokenizers share: words, their tokens, windows and padding."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Self
 
@@ -10,8 +10,9 @@ import torch
 from tokenizers import Tokenizer
 from transformers import AutoTokenizer, BatchEncoding, TokenizersBackend
 
-from .sentences import find_bound_stops
+from .splitting import SplitText, TextRules
 from .windows import Window, WindowShape, plan_windows
+from .word_parts import WordPart, cut_word
 from .words import split_words
 
 MAX_TEXT_CHARACTERS = 20_000_000
@@ -19,6 +20,8 @@ MAX_TEXT_CHARACTERS = 20_000_000
 MAX_WORD_PIECES = 32
 # Encoders with relative positions state no limit, or one far beyond what a window needs.
 MAX_INPUT_TOKENS = 2048
+# Where words are cut into parts, each part is a row of the table, so a window holds only so many for each of its words.
+PARTS_PER_WORD = 3
 
 _SPECIAL_TOKENS = ("cls_token", "sep_token", "pad_token", "unk_token", "mask_token", "bos_token", "eos_token")
 _NAME_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{N}+")
@@ -32,7 +35,7 @@ class ExtractionTokenizer(TokenizersBackend):
     Args:
         entity_labels, relation_labels: the labels, in the order of the model's config.
         descriptions: a few plain words for any label whose name does not say what it means.
-        window: the fields of a `WindowShape`.
+        window, text_rules: the fields of a `WindowShape` and of `TextRules`.
     """
 
     model_input_names = ["input_ids", "attention_mask", "word_index"]  # noqa: RUF012
@@ -42,18 +45,23 @@ class ExtractionTokenizer(TokenizersBackend):
         entity_labels: Sequence[str] = (),
         relation_labels: Sequence[str] = (),
         descriptions: Mapping[str, str] | None = None,
-        window: Mapping[str, int] | None = None,
+        window: Mapping[str, Any] | None = None,
+        text_rules: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         self.entity_labels = list(entity_labels)
         self.relation_labels = list(relation_labels)
         self.descriptions = dict(descriptions or {})
-        self.window_shape = WindowShape(**{name: int(size) for name, size in (window or {}).items()})
+        shape = {name: np.asarray(value).item() for name, value in (window or {}).items()}
+        # Formats 1 to 3 knew no blocks. Where their gold crossed sentences, it may have crossed those too.
+        self.window_shape = WindowShape(**{"across_blocks": shape.get("shared_sentences", 0) > 0, **shape})
+        self.text_rules = TextRules(**text_rules or {})
         super().__init__(
             entity_labels=self.entity_labels,
             relation_labels=self.relation_labels,
             descriptions=self.descriptions,
             window=asdict(self.window_shape),
+            text_rules=asdict(self.text_rules),
             **{**kwargs, "split_special_tokens": True, "padding_side": "right"},
         )
         # A copy of our own: the stock methods switch truncation and padding on and off in theirs.
@@ -78,6 +86,7 @@ class ExtractionTokenizer(TokenizersBackend):
                 f"This tokenizer has no {' or '.join(missing)}. Choose an encoder such as BERT or RoBERTa."
             )
         kwargs["model_max_length"] = min(base.model_max_length, kwargs.get("model_max_length", 512), MAX_INPUT_TOKENS)
+        kwargs.setdefault("text_rules", {"doubles_bound_stops": False})
         tokenizer = cls(tokenizer_object=_plain_copy(base.backend_tokenizer), **special, **kwargs)
         if tokenizer.room < MAX_WORD_PIECES:
             raise ValueError(
@@ -101,40 +110,53 @@ class ExtractionTokenizer(TokenizersBackend):
         return self.descriptions.get(label) or " ".join(_NAME_PART.findall(label)).lower() or label
 
     def encode_phrase(self, phrase: str) -> list[int]:
-        """Return the token ids of a query or description, split as any text is."""
-        (window,) = self.encode_words([phrase])
-        return [piece for word in window.pieces for piece in word] or [self._unknown_id]
+        """Return the token ids of a query or description, split into words as any text is."""
+        words = [phrase[start:end] for start, end in split_words(phrase)]
+        pieces = self._encode_words(words)
+        return [piece for word in words for piece in pieces[word]] or [self._unknown_id]
 
-    def encode_words(self, texts: Iterable[str]) -> list[Window]:
-        """Return each text whole, as words and their token ids."""
-        offsets, words = [], []
-        for text in texts:
-            if len(text) > MAX_TEXT_CHARACTERS:
-                raise ValueError(
-                    f"A text has {len(text):,} characters, over the limit of {MAX_TEXT_CHARACTERS:,}. Split it."
-                )
-            offsets.append(split_words(text))
-            bound = set(find_bound_stops(text))  # doubled, so that the model can tell them from other stops
-            words.append([".." if start in bound else text[start:end] for start, end in offsets[-1]])
-        distinct = list({word for text_words in words for word in text_words})
-        # The space makes byte-level and SentencePiece vocabularies see the start of a word.
-        encodings = self._word_encoder.encode_batch_fast([f" {word}" for word in distinct], add_special_tokens=False)
-        ids = {
-            word: encoding.ids[:MAX_WORD_PIECES] or [self._unknown_id]
-            for word, encoding in zip(distinct, encodings, strict=True)
-        }
-        return [Window(spans, [ids[word] for word in each]) for spans, each in zip(offsets, words, strict=True)]
-
-    def split_windows(self, texts: Sequence[str]) -> list[list[Window]]:
-        """Return the windows of each text. A text with no words has none."""
+    def split_windows(self, texts: Sequence[str], whole: bool = False) -> list[list[Window]]:
+        """Return the windows of each text, of which one with no words has none; or with `whole`, one of any length."""
+        splits = list(map(self._split, texts))
+        distinct = {word for split in splits for word in split.words}
         room = self.room
-        return [
-            [
-                Window(offsets[part], pieces[part])
-                for part in plan_windows(text, offsets, list(map(len, pieces)), self.window_shape, room)
-            ]
-            for text, (offsets, pieces) in zip(texts, self.encode_words(texts), strict=True)
-        ]
+        if self.text_rules.splits_words:
+            parts, room = self._cut_words(distinct), min(room, PARTS_PER_WORD * self.window_shape.words)
+            pieces = {word: [piece for part in each for piece in part.pieces] for word, each in parts.items()}
+        else:
+            parts, pieces = None, self._encode_words(distinct)
+
+        def windows(split: SplitText) -> Iterator[Window]:
+            ids = [pieces[word] for word in split.words]
+            plan = [slice(None)] if whole else plan_windows(split.blocks, list(map(len, ids)), self.window_shape, room)
+            for stretch in plan:
+                window = Window(split.offsets[stretch], ids[stretch])
+                yield window if parts is None else _in_parts(window, split.words[stretch], parts)
+
+        return [list(windows(split)) for split in splits]
+
+    def _split(self, text: str) -> SplitText:
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise ValueError(
+                f"A text has {len(text):,} characters, over the limit of {MAX_TEXT_CHARACTERS:,}. Split it."
+            )
+        return self.text_rules.split(text)
+
+    def _encode_words(self, words: Collection[str]) -> dict[str, list[int]]:
+        # The space makes byte-level and SentencePiece vocabularies see the start of a word.
+        encodings = self._word_encoder.encode_batch_fast([f" {word}" for word in words], add_special_tokens=False)
+        pieces = (encoding.ids[:MAX_WORD_PIECES] or [self._unknown_id] for encoding in encodings)
+        return dict(zip(words, pieces, strict=True))
+
+    def _cut_words(self, words: Collection[str]) -> dict[str, list[WordPart]]:
+        encodings = self._word_encoder.encode_batch([f" {word}" for word in words], add_special_tokens=False)
+        cut = {}
+        for word, encoding in zip(words, encodings, strict=True):
+            parts = cut_word(word, encoding, self.text_rules.inner_edges(word), self._word_encoder)
+            parts = [part if part.pieces else part._replace(pieces=[self._unknown_id]) for part in parts]
+            pieces = [piece for part in parts for piece in part.pieces]
+            cut[word] = parts if len(pieces) <= MAX_WORD_PIECES else [WordPart(0, len(word), pieces[:MAX_WORD_PIECES])]
+        return cut
 
     def collate(self, windows: Iterable[Sequence[Sequence[int]]]) -> dict[str, torch.Tensor]:
         """Return the model's padded inputs for several windows, each given as its words' token ids."""
@@ -154,7 +176,7 @@ class ExtractionTokenizer(TokenizersBackend):
         with_offsets = kwargs.pop("return_offsets_mapping", False)
         room = self.room - max(self.model_max_length - (max_length or self.model_max_length), 0)
         rows, offsets = [], []
-        for window in self.encode_words([text] if isinstance(text, str) else text):
+        for (window,) in self.split_windows([text] if isinstance(text, str) else text, whole=True):
             kept = int((np.cumsum([len(word) for word in window.pieces]) <= room).sum())
             if kept < len(window.pieces) and not truncation:
                 raise ValueError(
@@ -197,6 +219,16 @@ class ExtractionTokenizer(TokenizersBackend):
             "attention_mask": [1] * len(input_ids),
             "word_index": [-1] * (1 + len(before)) + words + [-1] * (1 + len(after)),
         }
+
+
+def _in_parts(window: Window, words: Sequence[str], parts: Mapping[str, Sequence[WordPart]]) -> Window:
+    cut = Window([], [])
+    for (start, end), pieces, word in zip(*window, words, strict=True):
+        # A word with a mark inside it is not spelled as it stands in the text, and stays whole.
+        for part in parts[word] if len(word) == end - start else [WordPart(0, end - start, pieces)]:
+            cut.offsets.append((start + part.start, start + part.end))
+            cut.pieces.append(part.pieces)
+    return cut
 
 
 def _fill_up(indices: Any, ids: Any) -> list[Any]:

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
-
-from .sentences import split_sentences
 
 
 class Window(NamedTuple):
@@ -17,11 +15,15 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True)
 class WindowShape:
-    """The most that one window holds, and how many sentences it shares with the next."""
+    """The most that one window holds, and how many sentences it shares with the next.
+
+    A window stays within one block, such as a paragraph or a list item, unless the gold reached `across_blocks`.
+    """
 
     words: int = 128
     sentences: int = 1
     shared_sentences: int = 0
+    across_blocks: bool = False
 
     def __post_init__(self) -> None:
         if not 8 <= self.words <= 512:
@@ -29,9 +31,9 @@ class WindowShape:
 
 
 def plan_windows(
-    text: str, words: Sequence[tuple[int, int]], piece_counts: Sequence[int], shape: WindowShape, room: int
+    blocks: Sequence[Sequence[range]], piece_counts: Sequence[int], shape: WindowShape, room: int
 ) -> Iterator[slice]:
-    """Yield slices of `words` that cover them all, each of whole sentences where those fit in `room` tokens."""
+    """Yield slices that cover all the words, each of whole sentences where those fit in `room` tokens."""
     pieces_before = [0, *accumulate(piece_counts)]
 
     def fits(start: int, stop: int) -> bool:
@@ -48,20 +50,20 @@ def plan_windows(
                 yield slice(start, stop)
             start += max((stop - start) // 2, 1)
 
-    sentences = split_sentences(text, words)
-    first = covered = 0
-    while covered < len(sentences):
-        start, count = sentences[first].start, 0
-        for sentence in sentences[first : first + shape.sentences]:
-            if not fits(start, sentence.stop):
-                break
-            count += 1
-        if first + count > covered:
-            yield slice(start, sentences[first + count - 1].stop)
-            covered = first + count
-            first = max(first + 1, covered - shape.shared_sentences)
-            continue
-        if first == covered:
-            yield from slide(start, sentences[first].stop)
-            covered += 1
-        first += 1
+    for sentences in [list(chain(*blocks))] if shape.across_blocks else blocks:
+        first = covered = 0
+        while covered < len(sentences):
+            start, count = sentences[first].start, 0
+            for sentence in sentences[first : first + shape.sentences]:
+                if not fits(start, sentence.stop):
+                    break
+                count += 1
+            if first + count > covered:
+                yield slice(start, sentences[first + count - 1].stop)
+                covered = first + count
+                first = max(first + 1, covered - shape.shared_sentences)
+                continue
+            if first == covered:
+                yield from slide(start, sentences[first].stop)
+                covered += 1
+            first += 1

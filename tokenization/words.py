@@ -1,12 +1,12 @@
-"""The word splitter that training and extraction share. Entities start and end at its boundaries."""
+"""The word splitter that training and extraction share."""
 
 import regex
 
 # A longer run is cut, so that a text with no spaces still falls into windows.
 MAX_WORD_CHARACTERS = 64
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _JOINER = r"[\u00ad\u200c\u200d]"
 _WORD = regex.compile(
     rf"{_LETTER}(?:{_LETTER}|\p{{M}}|{_JOINER}(?={_LETTER})){{0,{MAX_WORD_CHARACTERS - 1}}}"

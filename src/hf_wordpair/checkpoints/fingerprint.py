@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from dataclasses import asdict
 from typing import Any
 
 import torch
@@ -28,7 +29,10 @@ def describe_model(model: Any, tokenizer: Any, fitted: bool = True) -> dict[str,
     names = [each.name for each in config.own_fields() if fitted or not each.metadata.get("fitted")]
     described = {name: getattr(config, name) for name in names}
     described["encoder_config"] = {**config.encoder_config, "transformers_version": None}
-    return described | {"descriptions": tokenizer.descriptions, "window": str(tokenizer.window_shape)}
+    return described | {
+        "descriptions": tokenizer.descriptions,
+        "splitting": [asdict(tokenizer.window_shape), asdict(tokenizer.text_rules)],
+    }
 
 
 def fingerprint(model: Any, tokenizer: Any) -> str:

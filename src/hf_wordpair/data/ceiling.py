@@ -1,6 +1,7 @@
 """The best that a model could do: gold, passed through its words, windows, table and decoder."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -12,21 +13,28 @@ from hf_wordpair.modeling.documents import Offsets, merge_entities, merge_relati
 from hf_wordpair.modeling.records import Record
 from hf_wordpair.modeling.tables import MASKED
 from hf_wordpair.tokenization.windows import plan_windows
-from hf_wordpair.tokenization.words import split_words
 
-from .schema import learn_schema, learn_window_shape
+from .reach import learn_text_rules, learn_window_shape
+from .schema import learn_schema
 
 
 def best_reachable(records: Sequence[Record], **settings: Any) -> list[Record]:
     """Return what a perfect word-pair model, trained on these records with these config settings, would find."""
     config = WordPairConfig(**learn_schema(records), **settings)
-    shape = learn_window_shape(records)
+    rules = learn_text_rules(records)
+    shape = learn_window_shape(records, rules)
 
-    def windows(text: str) -> list[Offsets]:
-        words = split_words(text)
-        return [words[part] for part in plan_windows(text, words, [1] * len(words), shape, shape.words)]
+    def windows(text: str) -> Iterator[Offsets]:
+        """An encoder's own cuts inside words would add to these."""
+        offsets, words, blocks = rules.split(text)
+        for stretch in plan_windows(blocks, [1] * len(words), shape, shape.words):
+            yield [
+                part
+                for (start, end), word in zip(offsets[stretch], words[stretch], strict=True)
+                for part in pairwise([start, *(start + at for at in rules.inner_edges(word)), end])
+            ]
 
-    return read_back(records, (windows(record["text"]) for record in records), config)
+    return read_back(records, (list(windows(record["text"])) for record in records), config)
 
 
 def read_back(

@@ -14,7 +14,8 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
 from hf_wordpair.checkpoints.architectures import ARCHITECTURES, NAMES_BY_MODEL_TYPE
 from hf_wordpair.checkpoints.loading import load_model, read_config
-from hf_wordpair.data.schema import learn_schema, learn_window_shape
+from hf_wordpair.data.reach import learn_text_rules, learn_window_shape
+from hf_wordpair.data.schema import learn_schema
 from hf_wordpair.formats import Report, read_records
 from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
 from hf_wordpair.modeling.modeling_extraction import ExtractionModel
@@ -57,7 +58,6 @@ def build(
     changed = {key for key, value in settings.items() if value != getattr(classes.config, key, None)}
     changed |= {"descriptions"} if descriptions else set()
     records = _learnable(read_records(data, report=Report()), architecture)
-    window = asdict(learn_window_shape(records, window_words))
 
     trained = None
     if trained_as is None:
@@ -75,6 +75,10 @@ def build(
         encoder = trained.float().encoder
         settings = {**kept, **learn_schema(records, trained.config), **settings}
         descriptions = {**base_tokenizer.descriptions, **(descriptions or {})}
+
+    rules = learn_text_rules(records, base_tokenizer.text_rules if trained else None)
+    window = asdict(learn_window_shape(records, rules, window_words))
+    if trained is not None:
         window = {key: max(size, getattr(base_tokenizer.window_shape, key)) for key, size in window.items()}
         window["words"] = window_words or window["words"]
 
@@ -90,6 +94,7 @@ def build(
         base_tokenizer,
         descriptions={label: text for label, text in (descriptions or {}).items() if label not in unknown},
         window=window,
+        text_rules=asdict(rules),
         model_max_length=_longest_input(encoder),
         **labels,
         **({"one_pass": config.one_pass} if architecture == "mrc" else {"table": config.table}),

@@ -47,7 +47,7 @@ def recognises(head: str, expect_labels: bool) -> bool:
     regular = [row for row in rows if len(row) == width]
     for column in range(1, width):
         tagged = [row for row in regular if TAG.fullmatch(row[column])]
-        one_word = [row for row in tagged if " " not in row[0] + row[column - 1]]
+        one_word = [row for row in tagged if " " not in row[0].strip() + row[column - 1].strip()]
         has_outside, has_label = any(row[column] == "O" for row in tagged), any("-" in row[column] for row in tagged)
         is_sure = has_outside and has_label
         if is_sure and len(one_word) >= (0.5 if expect_labels else 0.9) * len(rows):
@@ -79,6 +79,8 @@ def _sentences(text: str) -> Iterator[_Sentence]:
 def _cells(line: str) -> Cells:
     if not line.strip():
         return ()
+    if line[0].isspace() and line[1] == "\t":  # a space, in text that is given a character a line
+        return (line[0], *_cells(line[2:]))
     line = line.rstrip(" \t")
     return tuple(cell.strip(" ") for cell in line.split("\t")) if "\t" in line else tuple(re.findall("[^ ]+", line))
 
@@ -98,11 +100,22 @@ def parse(file: InputFile, report: Report) -> Iterator[Draft]:
     word_column, tag_columns = _columns(path, sentences)
     if len(tag_columns) > 1:
         report.note("kept: further columns of entity tags, read as nested entities", str(path))
+    separator = "" if _has_a_character_a_line(sentences, word_column) else " "
+    if not separator:
+        report.note("kept: text given a character a line, rebuilt with no spaces added", str(path))
     for document, line, rows in sentences:
         where = f"{path}, line {line}"
-        tokens = Tokens([row[word_column] for row in rows], where, report)
+        tokens = Tokens([row[word_column] for row in rows], where, report, separator)
         spans = [span for column in tag_columns for span in tagged_spans(tokens, [row[column] for row in rows])]
         yield Draft(where, tokens.text, spans, extra={"document": f"{path.stem}:{document}"} if document else {})
+
+
+def _has_a_character_a_line(sentences: list[_Sentence], column: int) -> bool:
+    """Such files keep a number or a Latin word whole at times. Single Latin letters alone are no sign of one."""
+    words = [row[column] for sentence in sentences for row in sentence.rows]
+    single = [word for word in words if len(word) == 1]
+    is_written_so = " " in single or 2 * sum(not word.isascii() for word in single) > len(words)
+    return is_written_so and len(single) >= 0.9 * len(words)
 
 
 def _columns(path: Path, sentences: list[_Sentence]) -> tuple[int, list[int]]:

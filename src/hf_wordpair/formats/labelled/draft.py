@@ -89,16 +89,16 @@ def piece(start: Any, end: Any) -> list[tuple[int, int]]:
 
 
 class Tokens:
-    """A pre-split text, joined with single spaces."""
+    """A pre-split text, joined with single spaces unless its tokens are characters."""
 
-    def __init__(self, tokens: Sequence[str], where: str, report: Report) -> None:
+    def __init__(self, tokens: Sequence[str], where: str, report: Report, separator: str = " ") -> None:
         if not isinstance(tokens, list | tuple) or not all(isinstance(token, str) for token in tokens):
             raise ValueError(f"the tokens must be a list of strings, not {excerpt(tokens)}")
         escaped = sum(map(_BRACKETS.__contains__, tokens))
         report.note("repaired: brackets spelled as -LRB- and the like", where, count=escaped)
         words = [_BRACKETS.get(token) or token for token in tokens] if escaped else tokens
-        self.text = " ".join(words)
-        self._starts = [0, *accumulate(len(word) + 1 for word in words)]
+        self.text, self._gap = separator.join(words), len(separator)
+        self._starts = [0, *accumulate(len(word) + self._gap for word in words)]
 
     def __len__(self) -> int:
         return len(self._starts) - 1
@@ -111,5 +111,5 @@ class Tokens:
                     f"the {excerpt(label)} entity from token {start} to just before token {end} is empty or lies "
                     f"outside the {len(self)} tokens; check whether the file's end offsets are inclusive"
                 )
-        pieces = [(self._starts[start], self._starts[end] - 1) for start, end in ranges]
+        pieces = [(self._starts[start], self._starts[end] - self._gap) for start, end in ranges]
         return DraftEntity(pieces, label, key, quote=" ".join(self.text[start:end] for start, end in pieces))

@@ -115,7 +115,9 @@ def _usable_place(words: _Words, pieces: Pieces, where: str, report: Report) -> 
         start, end = max(start, starts[first]), min(end, ends[last])
     if (start, end) != (starts[first], ends[last]):
         shown = f"{text[starts[first] : start]}[{text[start:end]}]{text[end : ends[last]]}"
-        report.note("kept as gold, but cannot be learned: entities that start or end inside a word", where, shown)
+        report.note(
+            "kept: entities that start or end inside a word, which are learned only where that is common", where, shown
+        )
     return start, end
 
 
