@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from convert_sofc import read_corpus
+from finnish import generate
 
 from hf_wordpair.formats import read_records
 from hf_wordpair.modeling.records import Record
@@ -53,6 +54,12 @@ def _klue(data: Path, _: int) -> Splits:
     return {"train": records[:1000], "validation": records[1000:1300], "test": records[3000:]}
 
 
+def _finnish(*_: object) -> Splits:
+    train = generate(300, seed=0)
+    names = frozenset(entity["text"] for record in train for entity in record["entities"])
+    return {"train": train, "validation": generate(100, 1, names), "test": generate(500, 2, names)}
+
+
 CORPORA = {
     "conll04": Corpus("CoNLL04", "Roth and Yih 2004", _named("conll04/conll04_{}.json")),
     "scierc": Corpus(
@@ -65,5 +72,6 @@ CORPORA = {
     "genia": Corpus("GENIA", "Kim, Ohta, Tateisi and Tsujii 2003", _genia),
     "scienceie": Corpus("ScienceIE", "Augenstein et al. 2017", _named("scienceie/{}")),
     "sofc": Corpus("SOFC-Exp", "Friedrich et al. 2020", _sofc, "macro"),
+    "finnish": Corpus("Made-up Finnish", "a template", _finnish),
     "klue": Corpus("KLUE", "Park et al. 2021", _klue),
 }

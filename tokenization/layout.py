@@ -13,7 +13,7 @@ from .markdown_marks import BULLET, CLOSING_HASHES, FRONT_MATTER, HEADING, NO_TE
 
 Stretch = tuple[int, int]
 
-# A marker is believed if another of its kind is this near, as in a list whose items wrap.
+# A list goes on if its next marker comes within so many lines.
 _NEARBY_LINES = 12
 
 _LINE = regex.compile(r"(?P<line>[^\r\n\f\v\x85\u2028\u2029]*+)(?:\r*+\n|[\r\v\x85\u2028]|(?P<page>[\f\u2029])|\Z)")
@@ -100,12 +100,12 @@ def _trimmed(text: str, line: _Line) -> _Line:
     return line
 
 
-def _may_start_something(text: str, lines: Sequence[_Line], at: int) -> bool:
+def _may_start_something(text: str, lines: Sequence[_Line], at: int, endings: str = ":：") -> bool:
     """Wrapping can bring "> 0.05" or "- and so on" to the start of a line, but only in the middle of a sentence."""
     if at == 0 or (before := lines[at - 1]).start == before.end or before.marker == "heading":
         return True
     is_short = before.end - before.margin < 0.6 * (lines[at].end - lines[at].margin)
-    return is_short or text[before.end - 1] in ":：" or before.quotes != lines[at].quotes
+    return is_short or text[before.end - 1] in endings or before.quotes != lines[at].quotes
 
 
 def _find_quotes(text: str, lines: Sequence[_Line]) -> None:
@@ -128,10 +128,15 @@ def _find_markers(text: str, lines: Sequence[_Line], hides_markdown: bool) -> No
         if marker is None:
             continue
         kind, mark = marker
-        nearby = found[max(at - _NEARBY_LINES, 0) : at + _NEARBY_LINES + 1]
-        is_in_a_list = sum(other is not None and other[0] == kind for other in nearby) > 1
+        first, after = max(at - _NEARBY_LINES, 0), lines[min(at + 1, len(lines) - 1)]
+        kinds = [other and other[0] for other in found[first : at + _NEARBY_LINES + 1]]
+        goes_on = any(other.marker == kind for other in lines[first:at])
+        is_followed = (
+            kinds[at - first + 1 : at - first + 2] == [kind] or after.start - after.margin > line.start - line.margin
+        )
+        starts = is_followed or _may_start_something(text, lines, at, ".!?:：。")
         # A lone number is more likely part of the text, as in "1. FC Köln".
-        if is_in_a_list or kind == "heading" or (kind == "bullet" and _may_start_something(text, lines, at)):
+        if kind == "heading" or goes_on or (starts and (kind == "bullet" or kinds.count(kind) > 1)):
             line.marker = kind
             if hides_markdown:
                 closing = CLOSING_HASHES.search(text, mark.end(), line.end) if kind == "heading" else None

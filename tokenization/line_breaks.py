@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import regex
 
-from .sentences import sentence_ends
+from .sentences import OPENS_SENTENCE, sentence_ends
 from .words import UNSPACED
 
-_NEARBY = 6
+# So many lines on either side count, or if they are narrow, as many as hold so many characters.
+_NEARBY_LINES, _NEARBY_CHARACTERS, _MOST_NEARBY_LINES = 6, 400, 24
 # Letters differ in width on a page, and people who wrap by hand do not count.
-_FULL_SHARE = 0.87
+_FULL_SHARE, _FULL_SHARE_IN_PROSE = 0.87, 0.7
+_SURE_EVIDENCE = 3
 # Below this width, names and list items look as full as wrapped lines do.
 _LEAST_PROSE_WIDTH = 24
 
@@ -39,8 +41,11 @@ class _Break(NamedTuple):
     is_open: bool  # the first line ends in a word such as "the"
     follows_comma: bool
     precedes_small: bool  # the second line starts with a small letter, or with closing punctuation
+    precedes_capital: bool
+    precedes_opener: bool  # such as "The" or "She"
     has_inner_stop: bool
     precedes_stop: bool  # a sentence ends somewhere in the second line
+    width_after: int
     parts_fields: bool  # both lines are like "Name: value"
 
 
@@ -51,6 +56,7 @@ def find_wraps(lines: Sequence[str], widths: Sequence[int]) -> list[bool]:
         lines: without indents, markers and outer spaces.
         widths: the lengths of the lines as they are written.
     """
+    lines = [line.rstrip(" '\"") or line for line in lines]  # pre-split text sets closing quotes apart from the stop
     stops = [list(sentence_ends(line)) for line in lines]
     breaks = [
         _Break(
@@ -59,6 +65,9 @@ def find_wraps(lines: Sequence[str], widths: Sequence[int]) -> list[bool]:
             is_open=bool(_ENDS_OPEN.search(before[-10:])),
             follows_comma=before.endswith((",", "，", "、")),
             precedes_small=bool(_STARTS_SMALL.match(after)),
+            precedes_capital=after[0].isupper(),
+            precedes_opener=bool(OPENS_SENTENCE.match(after)),
+            width_after=widths[at + 1],
             has_inner_stop=any(stop < len(before) for stop in stops[at]),
             precedes_stop=bool(stops[at + 1]),
             parts_fields=bool(_FIELD.match(before) and _FIELD.match(after)),
@@ -74,19 +83,19 @@ def find_wraps(lines: Sequence[str], widths: Sequence[int]) -> list[bool]:
         if not at or not wraps[-1] or breaks[at - 1].follows_stop:
             began_large = False
         began_large = began_large or each.has_inner_stop or bool(_STARTS_LARGE.match(lines[at]))
-        first, last = max(at - _NEARBY, 0), at + _NEARBY + 1
+        width = max(margins[max(at - _NEARBY_LINES, 0) : at + _NEARBY_LINES + 2])
+        count = min(max(_NEARBY_CHARACTERS // (width + 1), _NEARBY_LINES), _MOST_NEARBY_LINES)
+        first, last = max(at - count, 0), at + count + 1
         width = max(margins[first : last + 1])
         if each.parts_fields:
             wraps.append(False)
         elif not each.follows_stop and _leaves_a_sentence_open(breaks[at:last], lines[at], began_large):
             wraps.append(True)
         else:
-            wraps.append(_is_full(each, width) and _read_as_prose(breaks[first:last], at - first, width))
+            evidence = _evidence_of_prose(breaks[first:last], width) - _SURE_EVIDENCE * each.precedes_opener
+            is_sure = evidence >= _SURE_EVIDENCE and not each.follows_stop
+            wraps.append(evidence > 0 and each.reach > (_FULL_SHARE_IN_PROSE if is_sure else _FULL_SHARE) * width)
     return wraps
-
-
-def _is_full(each: _Break, width: int) -> bool:
-    return each.reach > _FULL_SHARE * width
 
 
 def _leaves_a_sentence_open(onwards: Sequence[_Break], line: str, began_large: bool) -> bool:
@@ -103,19 +112,20 @@ def _leaves_a_sentence_open(onwards: Sequence[_Break], line: str, began_large: b
     return False
 
 
-def _read_as_prose(nearby: Sequence[_Break], at: int, width: int) -> bool:
+def _evidence_of_prose(nearby: Sequence[_Break], width: int) -> float:
     """Weigh the breaks that fall within sentences against those that someone chose."""
-    has_stops = any(each.follows_stop or each.has_inner_stop or each.precedes_stop for each in nearby)
+    is_no_list = width >= _LEAST_PROSE_WIDTH or any(each.has_inner_stop or each.precedes_stop for each in nearby)
     evidence = 0.0
     for each in nearby:
-        if not _is_full(each, width):
-            evidence -= 0.25 if each.follows_stop else 1
-        elif each.follows_stop:
+        is_within = each.is_open or (is_no_list and (each.precedes_small or each.follows_comma))
+        if each.follows_stop:
             evidence -= 0.25
-        elif each.is_open or (
-            (each.precedes_small or each.follows_comma) and (has_stops or width >= _LEAST_PROSE_WIDTH)
-        ):
+        elif is_within and each.reach > _FULL_SHARE_IN_PROSE * width:
             evidence += 2
+        elif each.reach <= _FULL_SHARE * width:
+            evidence -= 1
         else:
-            evidence += each.has_inner_stop + 0.5 * each.precedes_stop
-    return evidence > 0
+            is_last_of_a_paragraph = each.precedes_stop and each.width_after < _FULL_SHARE_IN_PROSE * width
+            evidence += each.has_inner_stop + is_last_of_a_paragraph + 0.4 * each.precedes_stop
+            evidence -= 0.3 * each.precedes_capital
+    return evidence

@@ -17,8 +17,14 @@ _CLOSERS = r"""["'”’»)\]」』]{0,3}"""
 _BOUNDARY = regex.compile(
     rf"[。！？।؟]{_CLOSERS}(?![。！？])"
     # Before a small letter, a stop counts only where it is set apart, as in pre-split text.
-    rf"|(?P<stop>[.!?]){_CLOSERS}(?=\s++[^\p{{Ll}}.,;:!?)\]]|\s*+$|(?<=[^.] \.) \p{{Ll}})"
+    rf"|(?P<stop>[.!?]){_CLOSERS}(?: ;(?= [^\p{{Ll}}]))?(?=\s++[^\p{{Ll}}.,;:!?)\]]|\s*+$|(?<=[^.] \.) \p{{Ll}})"
 )
+# After an abbreviation, one of these shows that its stop also ends the sentence.
+_OPENERS = (
+    "A After Although An And As At Before But By During For He Her His However If In It Its Meanwhile On She Since "
+    "That The Their There These They This Those We When While"
+)
+OPENS_SENTENCE = regex.compile(rf"""\s*+(?:["“]|` ?` ?)?(?:{_OPENERS.replace(" ", "|")})(?=,|'s| \w| ,| 's)""")
 _SPLIT_DECIMAL = regex.compile(r"(?<=\d )\. \d")
 _DETACHED_MARK = regex.compile(r"\S [,.)](?!\S)")
 _ATTACHED_COMMA = regex.compile(r"\w,\s")
@@ -29,7 +35,8 @@ def sentence_ends(text: str) -> Iterator[int]:
     """Yield the offset after each mark that ends a sentence, in a text without line breaks."""
     for match in _BOUNDARY.finditer(text):
         at = match.start()
-        if match["stop"] != "." or not (_ends_abbreviation(text, at) or _SPLIT_DECIMAL.match(text, at)):
+        is_doubtful = match["stop"] == "." and (_ends_abbreviation(text, at) or _SPLIT_DECIMAL.match(text, at))
+        if not is_doubtful or OPENS_SENTENCE.match(text, match.end()):
             yield match.end()
 
 

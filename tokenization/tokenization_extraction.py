@@ -55,13 +55,13 @@ class ExtractionTokenizer(TokenizersBackend):
         shape = {name: np.asarray(value).item() for name, value in (window or {}).items()}
         # Formats 1 to 3 knew no blocks. Where their gold crossed sentences, it may have crossed those too.
         self.window_shape = WindowShape(**{"across_blocks": shape.get("shared_sentences", 0) > 0, **shape})
-        self.text_rules = TextRules(**text_rules or {})
+        self.rules = TextRules(**text_rules or {})
         super().__init__(
             entity_labels=self.entity_labels,
             relation_labels=self.relation_labels,
             descriptions=self.descriptions,
             window=asdict(self.window_shape),
-            text_rules=asdict(self.text_rules),
+            text_rules=asdict(self.rules),
             **{**kwargs, "split_special_tokens": True, "padding_side": "right"},
         )
         # A copy of our own: the stock methods switch truncation and padding on and off in theirs.
@@ -120,7 +120,7 @@ class ExtractionTokenizer(TokenizersBackend):
         splits = list(map(self._split, texts))
         distinct = {word for split in splits for word in split.words}
         room = self.room
-        if self.text_rules.splits_words:
+        if self.rules.splits_words:
             parts, room = self._cut_words(distinct), min(room, PARTS_PER_WORD * self.window_shape.words)
             pieces = {word: [piece for part in each for piece in part.pieces] for word, each in parts.items()}
         else:
@@ -140,7 +140,7 @@ class ExtractionTokenizer(TokenizersBackend):
             raise ValueError(
                 f"A text has {len(text):,} characters, over the limit of {MAX_TEXT_CHARACTERS:,}. Split it."
             )
-        return self.text_rules.split(text)
+        return self.rules.split(text)
 
     def _encode_words(self, words: Collection[str]) -> dict[str, list[int]]:
         # The space makes byte-level and SentencePiece vocabularies see the start of a word.
@@ -152,7 +152,7 @@ class ExtractionTokenizer(TokenizersBackend):
         encodings = self._word_encoder.encode_batch([f" {word}" for word in words], add_special_tokens=False)
         cut = {}
         for word, encoding in zip(words, encodings, strict=True):
-            parts = cut_word(word, encoding, self.text_rules.inner_edges(word), self._word_encoder)
+            parts = cut_word(word, encoding, self.rules.inner_edges(word), self._word_encoder)
             parts = [part if part.pieces else part._replace(pieces=[self._unknown_id]) for part in parts]
             pieces = [piece for part in parts for piece in part.pieces]
             cut[word] = parts if len(pieces) <= MAX_WORD_PIECES else [WordPart(0, len(word), pieces[:MAX_WORD_PIECES])]

@@ -12,6 +12,7 @@ from typing import Any
 import networkx as nx
 
 from hf_wordpair.formats.characters import harmless, one_line
+from hf_wordpair.formats.documents.rows import ORIGIN_KEYS
 from hf_wordpair.formats.json_files import to_json
 from hf_wordpair.formats.output import InputFiles, OutputFolder, check_name, open_text
 from hf_wordpair.metrics.keys import EntityKey, RelationKey, entity_keys, relation_keys
@@ -22,7 +23,7 @@ _OFFSETS = ("head_start", "head_end", "tail_start", "tail_end")
 _TABLES = {
     "entities.csv": ("id", "name", "type", "mentions"),
     "triples.csv": ("id", *_TRIPLE, "head_type", "tail_type", "head_id", "tail_id", "count", "score"),
-    "evidence.csv": ("triple_id", *_TRIPLE, "quote", "score", "record", *_OFFSETS),
+    "evidence.csv": ("triple_id", *_TRIPLE, "quote", "score", "record", *_OFFSETS, *ORIGIN_KEYS, "page"),
 }
 _GRAPHML = "graph.graphml"
 FILES = (*_TABLES, _GRAPHML)
@@ -46,8 +47,8 @@ def build_graph(records: Iterable[Record], symmetric: Collection[str] = ()) -> n
     spellings: defaultdict[int, Counter[str]] = defaultdict(Counter)
     edges: defaultdict[tuple[int, int, str], list[dict[str, Any]]] = defaultdict(list)
     for position, record in enumerate(records, 1):
-        nodes = {}
-        for entity in entity_keys(record):
+        nodes, entities = {}, entity_keys(record)
+        for entity in entities:
             name = unicodedata.normalize("NFC", one_line(record["text"][entity.start : entity.end]))
             nodes[entity] = node_ids[entity.label, name.casefold()]
             spellings[nodes[entity]][name] += 1
@@ -59,6 +60,8 @@ def build_graph(records: Iterable[Record], symmetric: Collection[str] = ()) -> n
                 "quote": _quote(record["text"], *sorted([key.head, key.tail])),
                 "score": relation.get("score"),
                 **dict(zip(_OFFSETS, key.head.span + key.tail.span, strict=True)),
+                **{name: value for name, value in record.items() if name in ORIGIN_KEYS},
+                **{name: value for name, value in entities[key.head].items() if name == "page"},
             }
             edges[nodes[key.head], nodes[key.tail], key.label].append(evidence)
 

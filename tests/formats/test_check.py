@@ -30,14 +30,23 @@ def test_sound_data_gets_no_warning():
 
 def test_check_counts_labels_nesting_and_what_is_out_of_reach(save, record, capsys):
     nested = labelled("Port Norvia Labs", (0, 11, "Loc"), (0, 11, "Org"), (5, 11, "Loc"), (5, 14, "\x1b[2J"))
-    assert main(["check", str(save("train.jsonl", [record])), str(save("dev.jsonl", [nested]))]) == 0
+    assert (
+        main(
+            [
+                "check",
+                str(save("train.jsonl", [record])),
+                str(save("dev.jsonl", [nested, labelled("Rome", (0, 4, "Loc"))])),
+            ]
+        )
+        == 0
+    )
     output = capsys.readouterr()
     assert output.out.split()[:2] == ["train", "validation"]
     assert cells(output.out, "  Org") == ["1", "1"]
     assert cells(output.out, "entities inside another") == ["0", "1"]
     assert cells(output.out, "entities that cross another") == ["0", "1"]
     assert cells(output.out, "further labels on a span") == ["0", "1"]
-    assert cells(output.out, "  entities") == ["100.0", "85.7"]
+    assert cells(output.out, "  entities") == ["100.0", "88.8"]
     assert cells(output.out, "  relations (strict)") == ["100.0", "-"]
     assert "[Norvia La]bs" in output.err
     assert "\x1b" not in output.out

@@ -102,3 +102,16 @@ def test_a_faulty_conll_line_is_named(read, save, line):
 def test_a_row_of_headings_is_not_a_word(read, save):
     assert read(save("a.tsv", "Word\tTag\nOslo\tB-LOC\ngrew\tO\n")).texts == ["Oslo grew"]
     assert read(save("b.tsv", "Word\tO\ngrew\tO\n")).texts == ["Word grew"]
+
+
+@pytest.mark.parametrize(
+    ("content", "text", "mentions"),
+    [
+        ("## s1\t<김:PS>은 산다\n김\tB-PS\n은\tO\n \tO\n산\tO\n다\tO\n", "김은 산다", [("김", "PS")]),
+        ("上 B-LOC\n海 E-LOC\n大 O\n。 O\n", "上海大。", [("上海", "LOC")]),
+        ("a B-X\nb O\n", "a b", [("a", "X")]),
+    ],
+)
+def test_text_given_a_character_a_line_is_rebuilt_as_it_was_written(read, save, content, text, mentions):
+    result = read(save("a.tsv", content))
+    assert (result.texts, result.mentions) == ([text], mentions)

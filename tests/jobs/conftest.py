@@ -38,7 +38,7 @@ def command(checkpoint):
 
 @pytest.fixture(scope="session")
 def corpus(command, tmp_path_factory):
-    """Five chunks of JSON Lines with two bad rows, and the bytes that one undisturbed process writes for them."""
+    """Five chunks of JSON Lines with two bad rows, and what one undisturbed process writes from a pipe."""
     import random
 
     from tiny import RECORDS
@@ -52,7 +52,7 @@ def corpus(command, tmp_path_factory):
     folder = tmp_path_factory.mktemp("corpus")
     source, output = folder / "texts.jsonl", folder / "whole.jsonl"
     source.write_text("\n".join(lines) + "\n")
-    assert subprocess.run(command(source, "--output", output)).returncode == 1
+    assert subprocess.run(command("-", "--output", output), input=source.read_bytes()).returncode == 1
     ids = [json.loads(line)["id"] for line in output.read_bytes().splitlines()]
     assert ids == [number for number, line in enumerate(lines) if line != "{broken"]
     return source, output.read_bytes()

@@ -58,12 +58,12 @@ def test_lines_are_numbered_texts_and_only_a_line_end_ends_one(save):
 
 
 def test_a_folder_is_read_in_name_order_and_says_what_it_passes_over(save, tmp_path):
-    for name in ("b.txt", "a/c.TXT", "license.txt", "scan.pdf", ".hidden.txt"):
+    for name in ("b.txt", "a/c.TXT", "license.txt", "scan.png", ".hidden.txt"):
         save(f"texts/{name}", "Oslo")
     (tmp_path / "texts/a/loop").symlink_to(tmp_path / "texts")
     reading = InputOptions()
     assert [row.fields["id"] for row in Inputs(["texts"], reading)] == ["a/c.TXT", "b.txt", "license.txt"]
-    assert sorted(path.name for path, _ in reading.report.skipped) == [".hidden.txt", "loop", "scan.pdf"]
+    assert sorted(path.name for path, _ in reading.report.skipped) == [".hidden.txt", "loop", "scan.png"]
 
 
 @pytest.mark.parametrize(
@@ -322,7 +322,7 @@ def test_a_table_from_excel_is_read_when_its_encoding_is_named(save, encoding):
     assert read(name, encoding=encoding) == [{"id": "1", "text": "Café “Oslo”"}]
 
 
-@pytest.mark.parametrize(("content", "kind"), [(b"\xd0\xcf\x11\xe0\xa1", "Office"), (b"%PDF-1.4\n%\xe2\xe3", "PDF")])
+@pytest.mark.parametrize(("content", "kind"), [(b"\xd0\xcf\x11\xe0\xa1", "Office"), (b"{\\rtf1 caf\xe9", "RTF")])
 def test_a_file_of_another_kind_is_named_as_that(save, content, kind):
     (message,) = read(save("report", content))
     assert kind in message and "UTF-8" not in message

@@ -40,7 +40,7 @@ def test_two_processes_share_the_work_and_write_what_one_does(checkpoint, corpus
         timeout=900,
     )
     assert "2 row(s)" in job.stderr and job.returncode == 1 and job.stderr.count("skipped: ") == 2, job.stderr
-    assert (tmp_path / "out.jsonl").read_bytes() == corpus[1]
+    assert (tmp_path / "out.jsonl").read_bytes() == corpus[1].replace(b'"stdin"', b'"texts.jsonl"')
     assert [(tmp_path / f"rank{n}").read_text().split() for n in (0, 1)] == [["512", "512", "30"], ["512", "512", "0"]]
 
 

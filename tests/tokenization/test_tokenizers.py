@@ -33,6 +33,8 @@ def test_raw_and_already_split_text_give_the_same_tokens(tokenizer):
 
 
 def test_only_in_split_text_does_a_stop_left_on_a_word_differ_from_one_set_apart(tokenizer):
+    assert tokenizer("Zentrix , of Oslo.") == tokenizer("Zentrix , of Oslo .")
+    tokenizer = WordPairTokenizer.from_encoder(tokenizer, text_rules={"doubles_bound_stops": True})
     assert tokenizer("Zentrix , of Oslo.") != tokenizer("Zentrix , of Oslo .")
     assert tokenizer("Zentrix , of the U.S.") == tokenizer("Zentrix, of the U.S.")
     assert tokenizer("Zentrix, Quill , and Oslo.") == tokenizer("Zentrix, Quill, and Oslo.")
@@ -95,3 +97,16 @@ def test_queries_come_before_the_text(one_pass, rows):
     encoding = tokenizer(["Oslo grew"])
     assert [" ".join(tokenizer.convert_ids_to_tokens(ids)) for ids in encoding["input_ids"]] == rows
     assert encoding["query_index"][0][:4] == [-1, 0, 0, -1]
+
+
+@pytest.mark.parametrize("word", ["Oslossa", "Zentrixin", "Lima", "Ｏslo\u0301ssa", "부산에", "x" * 64, "\u0301", "🚀"])
+def test_the_parts_of_a_word_cover_it_and_each_has_a_token(tokenizer, word):
+    cutting = WordPairTokenizer.from_encoder(tokenizer, text_rules={"suffixes": ["ssa", "in", "에"]}, **LABELS)
+    encoding = cutting(word, return_offsets_mapping=True)
+    parts = [word[start:end] for start, end in encoding["offset_mapping"]]
+    assert "".join(parts) == word and set(encoding["word_index"]) == {-1, *range(len(parts))}
+    for ending in ("ssa", "in", "에"):
+        assert not word.endswith(ending) or len(word) - len(ending) in [
+            start for start, _ in encoding["offset_mapping"]
+        ]
+    assert word != "Lima" or encoding["input_ids"] == tokenizer(word)["input_ids"]

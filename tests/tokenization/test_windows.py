@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from hf_wordpair.tokenization.sentences import split_sentences
+from hf_wordpair.tokenization.splitting import TextRules
 from hf_wordpair.tokenization.windows import WindowShape, plan_windows
 from hf_wordpair.tokenization.words import split_words
 
@@ -13,8 +13,8 @@ def words_of(text):
 
 
 def sentences_of(text):
-    words = split_words(text)
-    return [text[words[each[0]][0] : words[each[-1]][1]] for each in split_sentences(text, words)]
+    words, _, blocks = TextRules().split(text)
+    return [text[words[each[0]][0] : words[each[-1]][1]] for block in blocks for each in block]
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,7 @@ def test_an_abbreviation_or_a_line_break_does_not_end_a_sentence(middle):
         ["It rained.", "Who knew?", '"Nobody."', "(Nobody at all.)", "3 did."],
         ["it rained .", "nobody knew ."],
         ["It was Tomas's.", "He didn't.", "It ran at 800 °C.", "Fine."],
+        ["She runs Norvia Inc.", "The firm is in the U.S.", "It grew."],
         ["下雨了。", "青川公司位于上海。"],
     ],
 )
@@ -71,14 +72,14 @@ def test_a_blank_line_ends_a_heading():
 def test_windows_fit_cover_every_word_and_hold_neighbouring_sentences(seed):
     generator = random.Random(seed)
     text = " ".join("Word " * generator.choice([1, 2, 5, 9, 60]) + "ends." for _ in range(generator.randint(0, 12)))
-    words = split_words(text)
+    words, _, blocks = TextRules().split(text)
     counts = [generator.choice([1, 1, 2, 32]) for _ in words]
     shared = generator.randint(0, 2)
     shape, room = (
         WindowShape(generator.randint(8, 40), shared + generator.randint(1, 3), shared),
         generator.randint(32, 200),
     )
-    windows = list(plan_windows(text, words, counts, shape, room))
+    windows = list(plan_windows(blocks, counts, shape, room))
 
     def fits(start, stop):
         return stop - start <= shape.words and sum(counts[start:stop]) <= room
@@ -86,7 +87,7 @@ def test_windows_fit_cover_every_word_and_hold_neighbouring_sentences(seed):
     assert all(fits(window.start, window.stop) for window in windows)
     assert {index for window in windows for index in range(window.start, window.stop)} == set(range(len(words)))
     assert all(one.start < other.start and one.stop < other.stop for one, other in combinations(windows, 2))
-    sentences = split_sentences(text, words)
+    sentences = [each for block in blocks for each in block]
     for first, last in zip(sentences, sentences[shared:], strict=False):
         if fits(first.start, last.stop):
             assert any(window.start <= first.start and last.stop <= window.stop for window in windows)

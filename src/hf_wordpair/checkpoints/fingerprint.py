@@ -31,7 +31,7 @@ def describe_model(model: Any, tokenizer: Any, fitted: bool = True) -> dict[str,
     described["encoder_config"] = {**config.encoder_config, "transformers_version": None}
     return described | {
         "descriptions": tokenizer.descriptions,
-        "splitting": [asdict(tokenizer.window_shape), asdict(tokenizer.text_rules)],
+        "splitting": [asdict(tokenizer.window_shape), asdict(tokenizer.rules)],
     }
 
 

@@ -1,17 +1,24 @@
 """Bytes to text, in pieces of bounded size, with the place of whatever cannot be read."""
 
 import codecs
+import gzip
 import io
 import re
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 DEFAULT_ENCODING = "utf-8"
 # Well above what a model accepts as one text, so that a corpus is not loaded whole only to be refused.
 MAX_CHARACTERS = 50_000_000
+# Of a file that is read whole, unpacked. A stream may be longer, unless it unpacks as no real text does.
+MAX_UNPACKED_BYTES = 256_000_000
+MAX_PACKING_RATIO = 100
 BYTE_ORDER_MARK = "\ufeff"
 
 _BLOCK_CHARACTERS = 1 << 18
@@ -25,13 +32,15 @@ _UTF_16 = re.compile(r"\udcff\udcfe|\udcfe\udcff|ÿþ|þÿ|.?\x00")
 
 
 class InputFile:
-    """A file or a pipe, read once. Look at its start first, then call one of `lines`, `blocks` and `text`."""
+    """A file or a pipe, read once. Look at its start first, then call one method that gives its content."""
 
     def __init__(self, path: Path, binary: BinaryIO, encoding: str, is_regular: bool) -> None:
-        self.path, self.binary, self.is_regular = path, binary, is_regular
+        self.path, self.suffix, self.is_regular, self._stored = path, content_suffix(path), is_regular, binary
+        self.is_gzipped = _first_bytes(binary).startswith(b"\x1f\x8b")
+        self._binary: Any = io.BufferedReader(_Unpacked(path, binary)) if self.is_gzipped else binary
         self.encoding = codecs.lookup(encoding).name
-        self.magic = _first_bytes(binary)
-        self.stream = io.TextIOWrapper(binary, encoding=encoding, errors="surrogateescape", newline="")
+        self.magic = _first_bytes(self._binary)
+        self.stream = io.TextIOWrapper(self._binary, encoding=encoding, errors="surrogateescape", newline="")
         self._seen = ""
 
     @cached_property
@@ -39,9 +48,9 @@ class InputFile:
         """The first line that is not blank. Nothing is read beyond it, since a person may be typing."""
         line = self._read(self.stream.readline, _BLOCK_CHARACTERS).removeprefix(BYTE_ORDER_MARK)
         if _UTF_16.match(line):
-            raise self._wrong_encoding(self.path, "if it is UTF-16, pass --encoding utf-16")
+            raise self.wrong_encoding(self.path, "if it is UTF-16, pass --encoding utf-16")
         if self.magic.startswith(codecs.BOM_UTF8) and not self.encoding.startswith("utf-8"):
-            raise self._wrong_encoding(self.path, "it is marked as UTF-8, so leave out --encoding")
+            raise self.wrong_encoding(self.path, "it is marked as UTF-8, so leave out --encoding")
         self._seen = line
         while line.isspace() and len(self._seen) < _HEAD_CHARACTERS:
             self._seen += (line := self._read(self.stream.readline, _BLOCK_CHARACTERS))
@@ -91,6 +100,30 @@ class InputFile:
                 self.check(1 + sum(each.count("\n") for each in blocks), _TOO_LONG)
         return "".join(blocks)
 
+    def content(self) -> bytes:
+        """Return the bytes, for a format that says its own encoding."""
+        if self._seen:  # recognising it has read some
+            return self.text().encode("utf-8-sig")  # the mark outweighs what the text says of its encoding
+        is_too_large = self.is_regular and self.path.stat().st_size > MAX_UNPACKED_BYTES
+        content = b"" if is_too_large else self._binary.read(MAX_UNPACKED_BYTES + 1)
+        if is_too_large or len(content) > MAX_UNPACKED_BYTES:
+            raise _too_large(self.path)
+        return content
+
+    def seekable(self) -> BinaryIO:
+        return self._binary if self.is_regular and not self.is_gzipped else io.BytesIO(self.content())
+
+    def archive(self) -> BinaryIO:
+        """Return a ZIP file within the limit. No member gives more than the size that it states."""
+        with zipfile.ZipFile(binary := self.seekable()) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise _too_large(self.path)
+        return binary
+
+    def position(self) -> int:
+        """How many bytes of a file on disk have been read."""
+        return self._stored.tell() if self.is_regular else 0
+
     def check(self, line_number: int, text: str) -> str:
         """Return text that starts at this line, unless part of it could not be read."""
         if found := _UNREADABLE.search(text):
@@ -98,7 +131,7 @@ class InputFile:
             where = f"{self.path}, line {line_number}"
             if found[0] == _TOO_LONG:
                 raise ValueError(f"{where}: the line is over the limit of {MAX_CHARACTERS:,} characters; split it")
-            raise self._wrong_encoding(where)
+            raise self.wrong_encoding(where)
         return text
 
     def _start(self) -> str:
@@ -108,12 +141,46 @@ class InputFile:
         try:
             return method(size)
         except UnicodeError:
-            raise self._wrong_encoding(self.path) from None
+            raise self.wrong_encoding(self.path) from None
 
-    def _wrong_encoding(
+    def wrong_encoding(
         self, where: object, remedy: str = "name it with --encoding, such as cp1252 for Excel's CSV on Windows"
     ) -> ValueError:
         return ValueError(f"{where}: the file's encoding is not {self.encoding.upper()}; {remedy}")
+
+
+class _Unpacked(io.RawIOBase):
+    def __init__(self, path: Path, packed: BinaryIO) -> None:
+        self._path, self._packed = path, packed
+        self._packed_bytes = self._unpacked_bytes = 0
+        self._unpacked = gzip.GzipFile(fileobj=SimpleNamespace(read=self._read_packed), mode="rb")
+
+    def _read_packed(self, size: int) -> bytes:
+        self._packed_bytes += len(content := self._packed.read(size))
+        return content
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            content = self._unpacked.read1(len(buffer))
+        except (OSError, EOFError, zlib.error) as error:
+            raise ValueError(f"{self._path} is damaged or cut short ({error})") from None
+        self._unpacked_bytes += len(content)
+        if self._unpacked_bytes > max(MAX_UNPACKED_BYTES, MAX_PACKING_RATIO * self._packed_bytes):
+            raise _too_large(self._path)
+        buffer[: len(content)] = content
+        return len(content)
+
+
+def _too_large(path: Path) -> ValueError:
+    return ValueError(f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6} MB; split it")
+
+
+def content_suffix(path: Path) -> str:
+    """Return the ending that says what a file holds: `.jsonl` for `a.JSONL.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 @contextmanager

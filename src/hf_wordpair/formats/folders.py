@@ -67,7 +67,7 @@ class Walker:
 
 
 def _reason_to_skip(path: Path, root: Path) -> str | None:
-    if path.name.startswith(".") or path.name == "__MACOSX":
+    if path.name.startswith((".", "~$")) or path.name == "__MACOSX":  # Office marks its open files with ~$
         return "hidden files and folders"
     if path.is_file() or not path.exists():
         return None

@@ -16,7 +16,7 @@ from .labelled.draft import Draft
 from .labelled.offsets import OFFSET_UNITS
 from .labelled.registry import FORMATS, TEXT_FORMATS, UnknownFormatError, parse_rows
 from .labelled.validation import choose_answers, to_record
-from .recognition import holds_predictions, recognise
+from .recognition import PACKAGED_KINDS, holds_predictions, recognise
 from .report import Report, file_identity
 from .sources import DATASET, NOT_LABELLED, PREDICTIONS, NamedRows, Source, labelled_files, one_split, split_sources
 
@@ -131,6 +131,8 @@ class _Reader:
     def _parse_file(self, path: Path) -> list[Draft]:
         with open_input(path, self.encoding) as file:
             kind = recognise(file, expect_labels=True)
+            if kind in PACKAGED_KINDS and not self.format:
+                raise UnknownFormatError(path, f"it is {PACKAGED_KINDS[kind]}")
             if kind == "parquet":
                 drafts = list(self.parse(NamedRows(str(path), arrow.load_parquet(path))))
             else:

@@ -10,32 +10,64 @@ from .labelled import brat, conll, pubtator
 TEXT_SUFFIXES = (".txt", ".text", ".md")
 # The files of a folder that are opened at all.
 LABELLED_SUFFIXES = (*JSON_SUFFIXES, ".parquet", ".ann", ".txt", ".tsv", *conll.SUFFIXES, ".pubtator")
-DOCUMENT_SUFFIXES = (*TEXT_SUFFIXES, *JSON_SUFFIXES, ".csv", ".tsv", ".parquet", *conll.SUFFIXES, ".pubtator")
+# The files that a library turns into text, and what a message calls each kind.
+PACKAGED_SUFFIXES = {
+    ".html": "html",
+    ".htm": "html",
+    ".xhtml": "html",
+    ".pdf": "pdf",
+    ".docx": "docx",
+    ".eml": "eml",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+}
+PACKAGED_KINDS = {
+    "html": "a web page",
+    "pdf": "a PDF document",
+    "docx": "a Word document",
+    "eml": "an e-mail",
+    "xlsx": "an Excel workbook",
+}
+DOCUMENT_SUFFIXES = (
+    *TEXT_SUFFIXES,
+    *PACKAGED_SUFFIXES,
+    *JSON_SUFFIXES,
+    ".csv",
+    ".tsv",
+    ".parquet",
+    *conll.SUFFIXES,
+    ".pubtator",
+)
 
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also what Office wraps an encrypted file in
 _UNREAD_KINDS = {
-    b"%PDF-": "a PDF document; save its text as a .txt file",
-    b"PK\x03\x04": "a ZIP archive or an Office document; unpack it, or save it as text or CSV",
-    b"\xd0\xcf\x11\xe0": "an old Office document; save it as text or CSV",
+    b"PK\x03\x04": "a ZIP archive; unpack it, or if it is an Office document, end its name in .docx or .xlsx",
+    _OLD_OFFICE: "an Office document that is encrypted, or of before 2007; save it as a plain .docx or .xlsx",
     b"{\\rtf": "an RTF document; save it as plain text",
     b"SQLite f": "a database; export its table as CSV",
-    **dict.fromkeys(
-        (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf"), "compressed; unpack it"
-    ),
+    **dict.fromkeys((b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf"), "compressed; unpack it"),
     **dict.fromkeys((b"\x89PNG", b"\xff\xd8\xff", b"GIF89a", b"II*\x00", b"MM\x00*"), "an image, which has no text"),
 }
+_OUR_PAGE = '<meta name="generator" content="hf-wordpair">'
 # So many texts with entities and no score show that a model did not find them.
 _UNSCORED_ROWS = 100
 
 
 def recognise(file: InputFile, expect_labels: bool) -> str:
-    """Return parquet, brat, pubtator, conll, json, csv, tsv or text, or refuse a kind of file that we do not read.
+    """Return parquet, brat, pubtator, conll, json, csv, tsv, text or one of `PACKAGED_KINDS`; refuse any other kind.
 
     Unless labels are expected, a file is taken for labelled only on strong evidence: prose can look like tags.
     """
-    suffix = file.path.suffix.lower()
+    suffix = file.suffix
     if suffix == ".parquet" or file.magic.startswith(b"PAR1\x15"):
         return "parquet"
+    if file.magic.startswith(b"%PDF-"):
+        return "pdf"
+    if suffix in PACKAGED_SUFFIXES and not file.magic.startswith((_OLD_OFFICE, b"version ")):
+        return PACKAGED_SUFFIXES[suffix]
     check_is_text(file)
+    if suffix not in TEXT_SUFFIXES and file.first_line.lstrip()[:14].lower().startswith(("<!doctype html", "<html")):
+        return "html"
     may_be_json = expect_labels or suffix not in (*TEXT_SUFFIXES, ".csv", ".tsv")
     if brat.recognises(file.path):
         return "brat"
@@ -60,9 +92,11 @@ def check_is_text(file: InputFile) -> None:
 
 
 def holds_predictions(path: Path) -> bool:
-    """Tell whether `extract` wrote this file: records whose answers have scores."""
+    """Tell whether this file holds records whose answers have scores, or is a page that `show` drew."""
     unscored = 0
     with suppress(ValueError, OSError, TypeError, KeyError), open_input(path) as file:
+        if file.suffix in (".html", ".htm"):
+            return _OUR_PAGE in file.head
         for _, row in json_rows(file) if starts_as_json(file.first_line) else ():
             answers = row["entities"] + row["relations"]
             if "text" in row and any("score" in answer and "label" in answer for answer in answers):

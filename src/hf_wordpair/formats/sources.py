@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from . import arrow
+from .files import content_suffix
 from .folders import Walker, in_split_order, split_named_by, splits_on_the_way
 from .labelled import brat
 from .recognition import LABELLED_SUFFIXES, holds_predictions
@@ -35,7 +36,7 @@ def labelled_files(files: Iterable[Path], report: Report, only_brat: bool = Fals
     """Return the files that may be labelled data. A brat document is read through its `.ann` file."""
     chosen = []
     for path in files:
-        suffix = path.suffix.lower()
+        suffix = content_suffix(path)
         if suffix == ".ann" or (suffix in LABELLED_SUFFIXES and not only_brat and not brat.recognises(path)):
             chosen.append(path)
         elif not brat.recognises(path):

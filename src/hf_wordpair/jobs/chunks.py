@@ -39,7 +39,8 @@ def extract_chunk(extract: Extract, chunk: Sequence[Row | BadRow]) -> Outcome:
     rows = [row for row in chunk if isinstance(row, Row)]
     try:
         records = extract([row.fields for row in rows]) if rows else []
-        return Outcome(records, [row.message for row in chunk if isinstance(row, BadRow)])
+        traced = list(map(Row.trace, rows, records))
+        return Outcome(traced, [row.message for row in chunk if isinstance(row, BadRow)])
     except ValueError as error:
         if len(chunk) == 1:
             return Outcome([], [f"{rows[0].where}: {error}"])

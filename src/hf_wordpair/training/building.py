@@ -76,7 +76,7 @@ def build(
         settings = {**kept, **learn_schema(records, trained.config), **settings}
         descriptions = {**base_tokenizer.descriptions, **(descriptions or {})}
 
-    rules = learn_text_rules(records, base_tokenizer.text_rules if trained else None)
+    rules = learn_text_rules(records, base_tokenizer.rules if trained else None)
     window = asdict(learn_window_shape(records, rules, window_words))
     if trained is not None:
         window = {key: max(size, getattr(base_tokenizer.window_shape, key)) for key, size in window.items()}

@@ -162,7 +162,14 @@ class ExtractionTrainer(SavingTrainer):
     def _get_train_sampler(self, *_: Any) -> EpochSampler:
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
         room = self.processing_class.room
-        return EpochSampler(self.windows.lengths, room, self._batch_size(), seed, lambda: int(self.state.epoch or 0))
+        return EpochSampler(
+            self.windows.lengths,
+            room,
+            self._batch_size(),
+            seed,
+            lambda: int(self.state.epoch or 0),
+            self.windows.ends_unmarked,
+        )
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
         """Split each of the stock parameter groups, so that the head has a learning rate of its own."""

@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import cast
+from typing import Any, cast
 
 import jinja2
 
 from hf_wordpair.formats.characters import harmless
+from hf_wordpair.formats.documents.rows import ORIGIN_KEYS
 from hf_wordpair.metrics import score
 from hf_wordpair.metrics.pairing import find_counterparts
 from hf_wordpair.modeling.records import Record
@@ -51,7 +52,7 @@ def show(
         else:
             truths = find_counterparts(found, truths, "The gold")
     marked = [
-        mark_record(str(record.get("id", index + 1)), record, truths[index] if truths else None, symmetric)
+        mark_record(_name(record, index + 1), record, truths[index] if truths else None, symmetric)
         for index, record in enumerate(found)
     ]
     entities = [mark for record in marked for mark in record.entities]
@@ -74,6 +75,14 @@ def show(
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     return Page(harmless(source))
+
+
+def _name(record: Mapping[str, Any], position: int) -> str:
+    """Rows of different tables share their ids and positions, so a row is named by its place too."""
+    if "source_row" not in record:
+        return str(record.get("id", position))
+    place = ":".join(str(record[key]) for key in ORIGIN_KEYS if key in record)
+    return f"{record['id']} ({place})" if "id" in record else place
 
 
 def _as_list(records: Record | Iterable[Record]) -> list[Record]:

@@ -43,24 +43,26 @@ def read_csv(file: InputFile, options: InputOptions) -> Iterator[Row | BadRow]:
         if isinstance(entry, BadRow):
             yield entry
             continue
-        where, cells, size = entry
+        where, cells, size, number = entry
         if not named <= len(cells) <= len(header) or any(map(str.strip, cells[named:])):
             remedy = f"a text with {delimiter!r} or a line break in it needs quotes"
             yield BadRow(f"{where}: {len(cells)} cell(s) where the header has {named}; {remedy}", size)
         elif named > 1 and [cells[0].removeprefix(BYTE_ORDER_MARK), *cells[1:named]] == header[:named]:
             options.report.note("left out: repeats of the header, as in files that were joined", where)
         else:
-            yield Row(where, options.with_text(where, dict(zip(names, cells, strict=False))), size)
+            yield Row(
+                where, options.with_text(where, dict(zip(names, cells, strict=False))), size, {"source_row": number}
+            )
 
 
 def _is_tsv(file: InputFile, options: InputOptions) -> bool:
-    return options.format == "tsv" or file.path.suffix.lower() == ".tsv"
+    return options.format == "tsv" or file.suffix == ".tsv"
 
 
 def _split_cells(
     file: InputFile, delimiter: str, options: InputOptions
-) -> Iterator[tuple[str, list[str], int] | BadRow]:
-    """Yield the rows that are not blank. A stray quote takes later lines into its cell, so those are read again."""
+) -> Iterator[tuple[str, list[str], int, int] | BadRow]:
+    """Yield each row that is not blank, with its size and number. Lines that a stray quote took are read again."""
     spaced = 0 < file.first_line.count(delimiter) == file.first_line.count(f"{delimiter} ")
     # In prose, a comma is followed by a space, or groups digits.
     between_cells = re.compile(re.escape(delimiter) + ("" if spaced or delimiter == "\t" else r"(?! |\d{3}\b[^,;|])"))
@@ -69,6 +71,7 @@ def _split_cells(
     taken: list[tuple[int, str]] = []
     retried_up_to = 0  # no line is read a third time, which keeps the time linear
     width = 0
+    inner_breaks = 0  # which a spreadsheet does not count as rows
 
     def feed() -> Iterator[str]:
         while line := (again.popleft() if again else next(numbered, None)):
@@ -114,7 +117,8 @@ def _split_cells(
             options.report.note("kept as one text: lines between a pair of quotes, in a table of one column", where)
         if any(map(str.strip, cells)):
             width = width or len(cells)
-            yield where, cells, len(source.encode())
+            yield where, cells, len(source.encode()), taken[0][0] - inner_breaks
+        inner_breaks += len(taken) - 1
 
 
 def unique_names(names: list[str]) -> list[str]:

@@ -3,16 +3,25 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 from hf_wordpair.formats.arrow import is_saved_dataset
-from hf_wordpair.formats.files import InputFile, check_encoding, open_input
+from hf_wordpair.formats.characters import excerpt
+from hf_wordpair.formats.files import InputFile, check_encoding, content_suffix, open_input
 from hf_wordpair.formats.folders import Walker, sibling
 from hf_wordpair.formats.labelled import conll
 from hf_wordpair.formats.labelled.registry import ROW_FORMATS, TEXT_FORMATS
 from hf_wordpair.formats.output import redirected_output
-from hf_wordpair.formats.recognition import DOCUMENT_SUFFIXES, check_is_text, holds_predictions, recognise
+from hf_wordpair.formats.recognition import (
+    DOCUMENT_SUFFIXES,
+    PACKAGED_KINDS,
+    PACKAGED_SUFFIXES,
+    check_is_text,
+    holds_predictions,
+    recognise,
+)
 from hf_wordpair.formats.report import Report, file_identity
 from hf_wordpair.formats.sources import DATASET, PREDICTIONS
 
@@ -23,7 +32,9 @@ from .rows import BadRow, InputOptions, Row
 from .texts import read_document, read_json, read_lines
 
 STANDARD_INPUT = "-"
-PLAIN_FORMATS = ("text", "json", "csv", "tsv", "parquet")
+PLAIN_FORMATS = ("text", "json", "csv", "tsv", "parquet", *PACKAGED_KINDS)
+
+_READERS = {"html": "web_pages", "pdf": "pdf", "docx": "word", "eml": "mail", "xlsx": "excel"}
 
 
 class _Input(NamedTuple):
@@ -46,9 +57,13 @@ class Inputs:
         self._inputs = [each for name in names for each in self._list(name)]
 
     def size(self) -> int | None:
-        """Return the bytes in all, or None if a stream is among the inputs."""
+        """Return the bytes in all, or None if a stream or a gzipped file is among the inputs."""
         paths = [Path(each.name) for each in self._inputs if isinstance(each, _Input)]
-        return sum(path.stat().st_size for path in paths) if all(map(Path.is_file, paths)) else None
+        return (
+            sum(path.stat().st_size for path in paths)
+            if all(path.is_file() and path.suffix != ".gz" for path in paths)
+            else None
+        )
 
     def __iter__(self) -> Iterator[Row | BadRow]:
         for each in self._inputs:
@@ -60,10 +75,10 @@ class Inputs:
                 yield from self._read(each)
 
     def _read(self, source: _Input) -> Iterator[Row | BadRow]:
-        row = None
+        row, name = None, "stdin" if source.name == STANDARD_INPUT else source.name
         try:
             for row in _read_source(source, self._options):
-                yield row
+                yield row._replace(origin={"source_file": name, **row.origin}) if isinstance(row, Row) else row
         except (ValueError, OSError) as error:
             yield (row := BadRow(str(error)))
         if row is None:
@@ -90,7 +105,7 @@ class Inputs:
     def _list_folder(self, folder: Path) -> list[_Input | BadRow]:
         listed: list[_Input | BadRow] = []
         for path in self._walker.files_in(folder, on_error=lambda error: listed.append(BadRow(str(error)))):
-            if path.suffix.lower() not in DOCUMENT_SUFFIXES:
+            if content_suffix(path) not in DOCUMENT_SUFFIXES:
                 if not (path.suffix.lower() == ".ann" and sibling(path, ".txt")):
                     self._report.skip(path, "files of other kinds (a file named as an input is always read)")
             elif not self._is_own_output(path):
@@ -128,6 +143,9 @@ def _read_source(source: _Input, options: InputOptions) -> Iterator[Row | BadRow
         if kind == "parquet":
             yield from read_parquet(path, options)
             return
+        if kind in PACKAGED_KINDS:
+            yield from _read_packaged(kind, file, identifier, options)
+            return
         check_is_text(file)
         if kind in TEXT_FORMATS:
             yield from read_labelled(path, path.stat().st_size, options, kind)
@@ -139,9 +157,26 @@ def _read_source(source: _Input, options: InputOptions) -> Iterator[Row | BadRow
             yield from (read_lines if options.lines else read_document)(file, identifier)
 
 
+def _read_packaged(kind: str, file: InputFile, identifier: str, options: InputOptions) -> Iterator[Row]:
+    try:
+        reader = import_module(f"{__package__}.{_READERS[kind]}")
+    except ImportError:
+        remedy = 'install hf-wordpair with its `documents` extra, as in pip install ".[documents]"'
+        raise ValueError(f"{file.path} is {PACKAGED_KINDS[kind]}; to read it, {remedy}") from None
+    try:
+        yield from reader.read(file, identifier, options)
+    except Exception as error:  # each library has errors of its own, and lets others through
+        if isinstance(error, ValueError) and str(error).startswith(str(file.path)):
+            raise
+        cause = excerpt(str(error) or type(error).__name__, 120)
+        raise ValueError(f"{file.path} is damaged, or is not {PACKAGED_KINDS[kind]} ({cause})") from None
+
+
 def _kind(file: InputFile, options: InputOptions) -> str:
     """What the user says of a text or a table counts for more than a likeness to labelled data."""
-    kind, suffix = recognise(file, expect_labels=False), file.path.suffix.lower()
+    kind, suffix = recognise(file, expect_labels=False), file.suffix
+    if kind == "html" and options.lines and suffix not in PACKAGED_SUFFIXES:
+        return "text"
     if kind not in TEXT_FORMATS or suffix in (".ann", ".pubtator", *conll.SUFFIXES):
         return kind
     if suffix == ".tsv" and (options.lines or find_delimiter(file, options)):

@@ -32,10 +32,10 @@ def read_labelled(source: str | Path, size: int, options: InputOptions, format: 
     if format and not options.format:
         options.report.note(f"read as labelled data: {format} (--format text reads a file as it is)", str(source))
     for number, record in enumerate(records, 1):
-        yield Row(f"{source}, record {number}", json_value(record), size / len(records))
+        yield Row(f"{source}, record {number}", json_value(record), size / len(records), {"source_row": number})
 
 
-def rows_of(where: str, value: Any, size: float, options: InputOptions) -> list[Row | BadRow]:
+def rows_of(where: str, number: int, value: Any, size: float, options: InputOptions) -> list[Row | BadRow]:
     """Return the texts of one JSON value or one row of Parquet: several, if it is a document split into sentences."""
     try:
         texts = _texts(where, json_value(value), options)
@@ -43,7 +43,7 @@ def rows_of(where: str, value: Any, size: float, options: InputOptions) -> list[
         return [BadRow(f"{where}: the values are nested too deeply", size)]
     except ValueError as error:
         return [BadRow(str(error), size)]
-    return [Row(where, fields, size / len(texts)) for fields in texts]
+    return [Row(where, fields, size / len(texts), {"source_row": number}) for fields in texts]
 
 
 def _texts(where: str, row: Any, options: InputOptions) -> list[Fields]:

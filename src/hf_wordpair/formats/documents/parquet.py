@@ -30,16 +30,18 @@ def read_parquet(path: Path, options: InputOptions) -> Iterator[Row | BadRow]:
                 for index in range(batch.num_rows):
                     done += 1
                     where, share = f"{path}, row {done}", size / file.metadata.num_rows
-                    yield from _parquet_row(where, batch.slice(index, 1), column, share, options)
+                    yield from _parquet_row(where, done, batch.slice(index, 1), column, share, options)
     except (ArrowException, OSError) as error:
         raise ValueError(f"{path}: not readable as Parquet from row {done + 1} on ({error})") from None
 
 
-def _parquet_row(where: str, batch: Any, column: str | None, size: float, options: InputOptions) -> list[Row | BadRow]:
+def _parquet_row(
+    where: str, number: int, batch: Any, column: str | None, size: float, options: InputOptions
+) -> list[Row | BadRow]:
     try:
         (fields,) = batch.to_pylist()
         if isinstance(fields.get(column), bytes):  # some writers do not mark their strings as such
             fields[column] = fields[column].decode()
     except (ValueError, OverflowError) as error:
         return [BadRow(f"{where}: a value cannot be read ({error})", size)]
-    return rows_of(where, fields, size, options)
+    return rows_of(where, number, fields, size, options)

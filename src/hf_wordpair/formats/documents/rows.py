@@ -2,21 +2,39 @@
 
 import math
 from base64 import b64encode
-from collections.abc import Collection
+from bisect import bisect_right
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from hf_wordpair.formats.characters import excerpt
-from hf_wordpair.formats.files import DEFAULT_ENCODING
+from hf_wordpair.formats.files import DEFAULT_ENCODING, InputFile
 from hf_wordpair.formats.labelled.draft import Fields
 from hf_wordpair.formats.report import Report
+from hf_wordpair.modeling.records import Record
+
+ORIGIN_KEYS = ("source_file", "source_sheet", "source_row")
 
 
 class Row(NamedTuple):
     where: str
     fields: Fields
     size: float = 0  # about how many bytes of the input it took, for the progress bar
+    origin: Mapping[str, str | int] = {}  # source_file and, in a table, source_sheet and source_row
+    pages: Sequence[tuple[int, int]] = ()  # each offset at which the text turns to another page, with that page
+
+    def trace(self, record: Record) -> Record:
+        """Return the record of this row with the place that it came from, and each entity with its page."""
+        for entity in record["entities"] if self.pages else ():
+            page = self.pages[bisect_right(self.pages, entity["start"], key=lambda turn: turn[0]) - 1][1]
+            cast(Fields, entity)["page"] = page
+        own = {f"input_{name}" if name in ORIGIN_KEYS else name: value for name, value in record.items()}
+        return cast(Record, {**own, **self.origin})
+
+
+def document_row(file: InputFile, identifier: str, text: str) -> Row:
+    return Row(str(file.path), {"id": identifier, "text": text}, file.position() or len(text))
 
 
 class BadRow(NamedTuple):

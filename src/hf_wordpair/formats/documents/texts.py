@@ -7,7 +7,7 @@ from hf_wordpair.formats.files import BYTE_ORDER_MARK, MAX_CHARACTERS, InputFile
 from hf_wordpair.formats.json_files import json_rows, starts_as_json
 
 from .objects import rows_of
-from .rows import BadRow, InputOptions, Row
+from .rows import BadRow, InputOptions, Row, document_row
 
 
 def read_document(file: InputFile, identifier: str) -> Iterator[Row]:
@@ -18,8 +18,7 @@ def read_document(file: InputFile, identifier: str) -> Iterator[Row]:
             raise ValueError(
                 f"{file.path} is too long to be one document; split it, or pass --lines for one text a line"
             )
-    text = "".join(blocks)
-    yield Row(str(file.path), {"id": identifier, "text": text}, len(text.encode()))
+    yield document_row(file, identifier, "".join(blocks))
 
 
 def read_lines(file: InputFile, identifier: str) -> Iterator[Row | BadRow]:
@@ -29,16 +28,16 @@ def read_lines(file: InputFile, identifier: str) -> Iterator[Row | BadRow]:
         except ValueError as error:
             yield BadRow(str(error), len(line))
         else:
-            yield Row(f"{file.path}, line {number}", fields, len(line.encode()))
+            yield Row(f"{file.path}, line {number}", fields, len(line.encode()), {"source_row": number})
 
 
 def read_json(file: InputFile, options: InputOptions) -> Iterator[Row | BadRow]:
     if _is_one_value(file):
         done = 0
         try:
-            for where, item in json_rows(file):
-                size, done = (position := file.binary.tell() if file.is_regular else 0) - done, position
-                yield from rows_of(where, item, size, options)
+            for number, (where, item) in enumerate(json_rows(file), 1):
+                size, done = file.position() - done, file.position()
+                yield from rows_of(where, number, item, size, options)
         except ValueError as error:
             yield BadRow(f"{error}. The rest of the file was not read.")
         return
@@ -53,7 +52,7 @@ def read_json(file: InputFile, options: InputOptions) -> Iterator[Row | BadRow]:
         except ValueError as error:
             yield BadRow(f"{where}: {str(error).removeprefix(f'{where}: ')}")
         else:
-            yield from rows_of(where, item, len(line.encode()), options)
+            yield from rows_of(where, number, item, len(line.encode()), options)
 
 
 def _is_one_value(file: InputFile) -> bool:
@@ -61,7 +60,7 @@ def _is_one_value(file: InputFile) -> bool:
     first_line = file.first_line.strip()
     if first_line.startswith("[") and starts_as_json(first_line):
         return True
-    return first_line == "{" or (file.path.suffix.lower() == ".json" and not first_line.endswith("}"))
+    return first_line == "{" or (file.suffix == ".json" and not first_line.endswith("}"))
 
 
 def _filled_lines(file: InputFile) -> Iterator[tuple[int, str]]:
