@@ -18,6 +18,7 @@ from typing import Any
 
 from ablations import ABLATIONS
 from corpora import CORPORA
+from documents import join
 from measuring import RESULTS, describe_machine, save
 
 from hf_wordpair import ExtractionArguments, ExtractionTrainer
@@ -38,6 +39,8 @@ def train_once(args: argparse.Namespace, seed: int, fold: int) -> dict[str, Any]
     for split, records in corpus.read(args.data, fold).items():
         if split == "train" and args.sentences:
             records = random.Random(0).sample(records, args.sentences)
+        if split == "train" and args.joined:
+            records = [join(records[at : at + args.joined], " ") for at in range(0, len(records), args.joined)]
         if split != "test" or args.test:
             write_records(records, folder / f"{split}.jsonl", overwrite=True)
             flags += [f"--{split}_file", str(folder / f"{split}.jsonl")]
@@ -92,6 +95,7 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[42])
     parser.add_argument("--folds", type=int, nargs="+", default=[0], help="of ADE, from 0 to 9")
     parser.add_argument("--sentences", type=int, help="train on a sample of this many")
+    parser.add_argument("--joined", type=int, help="train on documents of this many sentences")
     parser.add_argument("--ablation", choices=ABLATIONS)
     parser.add_argument("--test", action="store_true", help="score the test split too: only for final settings")
     parser.add_argument("--runs", type=Path, default=Path("runs"), help="where the models are kept")
@@ -101,7 +105,7 @@ def main(argv: list[str]) -> None:
 
     path = RESULTS / f"{args.name}.json"
     setup = {"corpus": args.corpus, "train": args.train, "test": args.test}
-    setup |= {name: value for name in ("sentences", "ablation") if (value := getattr(args, name))}
+    setup |= {name: value for name in ("sentences", "joined", "ablation") if (value := getattr(args, name))}
     result = read_result(path, setup)
     for done in result["runs"] if args.rescore else ():
         rescore(args, done)

@@ -1,6 +1,6 @@
-"""What long documents cost in accuracy and in time, and whether scores mean what they say.
+"""What long documents cost in time, and whether scores mean what they say.
 
-python benchmarks/documents.py {joined,scaling,calibration} MODEL --data DATA
+python benchmarks/documents.py {scaling,calibration} MODEL --data DATA
 """
 
 import argparse
@@ -12,13 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from corpora import CORPORA
-from measuring import Row, best_time, f1, save_rows
+from measuring import Row, best_time, save_rows
 
 import hf_wordpair
 from hf_wordpair.metrics.keys import entity_keys, relation_keys
 from hf_wordpair.modeling.records import Record
 
-SENTENCES_IN_A_DOCUMENT = 32
 Extract = Callable[..., Any]
 
 
@@ -32,18 +31,6 @@ def join(sentences: list[Record], separator: str) -> Record:
         ]
         document["text"] += sentence["text"] + separator
     return document
-
-
-def joined(extract: Extract, data: Path) -> Iterator[Row]:
-    sentences = CORPORA["conll04"].read(data, 0)["test"]
-    yield {"Input": "One sentence at a time", "F1": f1(sentences, extract(sentences))}
-    for name, separator in (("spaces", " "), ("blank lines", "\n\n")):
-        starts = range(0, len(sentences), SENTENCES_IN_A_DOCUMENT)
-        documents = [join(sentences[at : at + SENTENCES_IN_A_DOCUMENT], separator) for at in starts]
-        yield {
-            "Input": f"{SENTENCES_IN_A_DOCUMENT} sentences, joined by {name}",
-            "F1": f1(documents, extract(documents)),
-        }
 
 
 def scaling(extract: Extract, data: Path) -> Iterator[Row]:
@@ -81,7 +68,7 @@ def calibration(extract: Extract, data: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (joined, scaling, calibration)}
+    jobs = {job.__name__: job for job in (scaling, calibration)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("model")

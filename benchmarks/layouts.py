@@ -65,8 +65,8 @@ def wrapped(blocks: list[str], width: int, first: str = "", later: str = "", bet
     return between.join(textwrap.fill(block, width, **options) for block in blocks)
 
 
-def markdown(sentences: Sentences) -> str:
-    body = "\n\n".join(paragraphs(marked(sentences, "**{}**", f"[{{}}]({LINK})")))
+def markdown(sentences: Sentences, width: int = 10**6) -> str:
+    body = wrapped(paragraphs(marked(sentences, "**{}**", f"[{{}}]({LINK})")), width)
     return f"---\ntitle: Acme Corp in London\nauthor: Jane Smith\n---\n# Notes\n{body}\n"
 
 
@@ -139,6 +139,7 @@ LAYOUTS = {
         lambda each: "\n".join(wrapped([text], 60, f"{n}. ", "   ") for n, text in enumerate(texts(each), 1))
     ),
     "Markdown with bold, links and front matter": as_text(markdown, ".md"),
+    "That Markdown, wrapped at 80": as_text(lambda each: markdown(each, 80), ".md"),
     "A Markdown table": as_text(
         lambda each: "| Notes |\n|---|\n" + "".join(f"| {text} |\n" for text in texts(each)), ".md"
     ),

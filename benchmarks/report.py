@@ -33,6 +33,8 @@ COLUMNS = {
     ),
     "modes": ("Corpus", "Model", "F1", "Nested recall", "Minutes (threads)"),
     "curve": ("Training texts", "Epochs", "F1", "Minutes (threads)"),
+    "inside": ("Corpus", "Encoder", "Training texts", "Epochs", "F1", "Minutes (threads)"),
+    "labelled": ("Corpus", "Training texts", "Seeds × folds", "F1", "Minutes (threads)"),
     "ablation": ("Corpus", "Model", "Ablation", "F1"),
 }
 Result = dict[str, Any]
@@ -148,7 +150,7 @@ def main() -> None:
         page.write_text(text, encoding="utf-8")
     (ROOT / "model_cards").mkdir(exist_ok=True)
     for name, result in results.items():
-        if result["setup"]["test"]:
+        if result["setup"]["test"] and not name.startswith("inside"):
             write_card(name, result)
 
 

@@ -4,6 +4,7 @@ Run on a quiet machine. docs/speed.md gives the commands and the results.
 """
 
 import argparse
+import gzip
 import json
 import subprocess
 import sys
@@ -13,11 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from corpora import CORPORA
+from layouts import LAYOUTS
 from measuring import REPEATS, Row, best_time, f1, save_rows
 from transformers import pipeline
 
 import hf_wordpair
 from hf_wordpair.checkpoints.loading import quiet_transformers
+from hf_wordpair.formats.documents.inputs import Inputs
+from hf_wordpair.formats.documents.rows import InputOptions
 from hf_wordpair.modeling.records import Record
 
 HERE = Path(__file__).parent
@@ -117,6 +121,28 @@ def interfaces(args: argparse.Namespace) -> Iterator[Row]:
         yield measure(f"{name}, grown to 50 labels", with_50_labels(checkpoint))
 
 
+def reading(args: argparse.Namespace) -> Iterator[Row]:
+    """The time to read ADE's sentences from each kind of file, beside the time to extract from what was read."""
+    sentences = hf_wordpair.read_records(args.data / "ade/ade_split_0_test.json")
+    extract = hf_wordpair.load(*args.models)
+
+    def write_gzipped(records: list[Record], path: Path) -> None:
+        path.write_bytes(gzip.compress("".join(json.dumps({"text": each["text"]}) + "\n" for each in records).encode()))
+
+    def share(path: Path) -> str:
+        seconds, texts = best_time(lambda: [row.fields for row in Inputs([str(path)], InputOptions())], 3)
+        return f"{seconds / best_time(lambda: extract(texts), 3)[0]:.1%}"
+
+    kinds = {name: LAYOUTS[name] for name in ("HTML", "PDF", "DOCX", "E-mail in Base64", "XLSX")}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, (suffix, write) in (kinds | {"Gzipped JSON Lines": (".jsonl.gz", write_gzipped)}).items():
+            row = {"File": name}
+            for size in (20, len(sentences)):
+                write(sentences[:size], path := Path(folder, f"{size}{suffix}"))
+                row[f"Of {size} sentences"] = share(path)
+            yield row
+
+
 def with_50_labels(checkpoint: str) -> Callable[..., Any]:
     """Add untrained labels: they cost what trained ones do, short of decoding their answers."""
     config = hf_wordpair.load(checkpoint).model.config
@@ -147,7 +173,7 @@ def training(args: argparse.Namespace) -> Iterator[Row]:
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (gliner, mrc, interfaces, training)}
+    jobs = {job.__name__: job for job in (gliner, mrc, interfaces, reading, training)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("models", nargs="*")

@@ -22,6 +22,9 @@ class WindowIndex:
     def holding(self, start: int, end: int) -> range:
         return range(bisect_left(self.ends, end), bisect_right(self.starts, start))
 
+    def touching(self, start: int, end: int) -> range:
+        return range(bisect_right(self.ends, start), bisect_left(self.starts, end))
+
     def most_central(self, start: int, end: int) -> int:
         """Return the window with the most context on both sides: its answer for this stretch is the one kept."""
         return max(self.holding(start, end), key=lambda at: min(start - self.starts[at], self.ends[at] - end))
@@ -32,7 +35,8 @@ def place_record(
 ) -> tuple[list[Findings], list[list[int]]]:
     """Return what each window holds of the record, and for each of its spans the index of the entity.
 
-    An entity that starts or ends inside a word is left out, or with `widen` takes in the whole word.
+    An entity that starts or ends inside a word is left out, or with `widen` takes in the whole word,
+    and sheds what the encoder does not see at its edges, such as spaces and Markdown's marks.
     """
     index = WindowIndex(windows)
     entity_ids = {label: position for position, label in enumerate(config.entity_labels)}
@@ -40,10 +44,7 @@ def place_record(
     places: list[dict[int, int]] = [{} for _ in windows]
     for number, entity in enumerate(record["entities"]):
         start, end = entity["start"], entity["end"]
-        if widen:
-            covered = record["text"][start:end]
-            start, end = end - len(covered.lstrip()), start + len(covered.rstrip())
-        for at in index.holding(start, end):
+        for at in index.holding(start, end) or (index.touching(start, end) if widen else ()):
             first = bisect_right(windows[at], start, key=lambda word: word[1])
             last = bisect_left(windows[at], end, key=lambda word: word[0]) - 1
             if first > last or entity["label"] not in entity_ids:

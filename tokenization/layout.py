@@ -33,6 +33,12 @@ class Block(NamedTuple):
         first, last = bisect_right(self.starts, start) - 1, bisect_right(self.starts, end - 1) - 1
         return start - self.starts[first] + self.origins[first], end - self.starts[last] + self.origins[last]
 
+    def origins_of(self, spans: list[Stretch]) -> list[Stretch]:
+        if len(self.origins) > 1:
+            return [self.origin(*span) for span in spans]
+        shift = self.origins[0]
+        return [(start + shift, end + shift) for start, end in spans] if shift else spans
+
     def without(self, marks: Sequence[Stretch]) -> "Block":
         if not marks:
             return self

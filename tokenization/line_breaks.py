@@ -74,8 +74,10 @@ def find_wraps(lines: Sequence[str], widths: Sequence[int]) -> list[bool]:
         )
         for at, (before, after) in enumerate(pairwise(lines))
     ]
-    # One long word, such as an address, overruns any width.
-    margins = [width if _MAY_WRAP.search(line) else 0 for line, width in zip(lines, widths, strict=True)]
+    # One long word, or a link, overruns any width.
+    margins = [
+        width if _MAY_WRAP.search(line) and "://" not in line else 0 for line, width in zip(lines, widths, strict=True)
+    ]
 
     wraps: list[bool] = []
     began_large = False

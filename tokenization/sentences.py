@@ -26,7 +26,7 @@ _OPENERS = (
 )
 OPENS_SENTENCE = regex.compile(rf"""\s*+(?:["“]|` ?` ?)?(?:{_OPENERS.replace(" ", "|")})(?=,|'s| \w| ,| 's)""")
 _SPLIT_DECIMAL = regex.compile(r"(?<=\d )\. \d")
-_DETACHED_MARK = regex.compile(r"\S [,.)](?!\S)")
+_DETACHED_MARK = regex.compile(r"(?:\S [,.)]|\. ;)(?!\S)")  # French sets every semicolon apart
 _ATTACHED_COMMA = regex.compile(r"\w,\s")
 _ATTACHED_STOP = regex.compile(r"(?<=\w)\.(?!\S)")
 

@@ -66,7 +66,7 @@ class TextRules:
         cuts = sorted({0, len(spans), *(bisect_left(spans, (end, 0)) for end in sentence_ends(text))})
         result.blocks.append([range(first + start, first + stop) for start, stop in pairwise(cuts)])
         result.words.extend([text[start:end] for start, end in spans])
-        result.offsets.extend(spans if block.origins == [0] else [block.origin(*span) for span in spans])
+        result.offsets.extend(block.origins_of(spans))
         for sentence in result.blocks[-1] if self.doubles_bound_stops else ():
             start, end = spans[sentence[0] - first][0], spans[sentence[-1] - first][1]
             for stop in find_bound_stops(text[start:end]):

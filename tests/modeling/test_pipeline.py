@@ -194,6 +194,21 @@ def test_relations_are_found_between_given_entities(extract):
     assert found(result)[1] == [("Mara Voss", "works_for", "Zent")]
 
 
+def test_a_given_entity_may_take_in_marks_that_the_encoder_does_not_see(extract):
+    given = record("[**Mara Voss**|Person] runs[ Zentrix |Org]")
+    assert found(extract(given, given_entities=True))[1] == [("**Mara Voss**", "works_for", " Zentrix ")]
+
+
+@pytest.mark.parametrize(
+    "text", ["- Mara Voss runs Zentrix\n- Oslo", "# Oslo\n> **Mara Voss** runs\r\n> [Zentrix](a.org)."]
+)
+def test_the_layout_changes_no_answer(extract, text):
+    result = extract(text)
+    (relation,) = result["relations"]
+    head, tail = (result["entities"][relation[end]] for end in ("head", "tail"))
+    assert (head["start"], head["end"], tail["text"]) == (text.index("Mara"), text.index("Voss") + 4, "Zentrix")
+
+
 @pytest.mark.parametrize("change", [{"end": 99}, {"label": "City"}, {"text": "Lima"}, {"start": None}])
 def test_a_given_entity_that_cannot_be_right_is_refused(extract, change):
     with pytest.raises(ValueError, match="The entity"):

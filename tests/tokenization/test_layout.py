@@ -62,6 +62,8 @@ def test_a_line_that_ends_something_ends_its_block(text, blocks):
         "Mara Voss works for Norvia\nLabs.",
         "Mara Voss, who founded Norvia Labs,\nlives in Oslo,\nwhere she was born.",
         "The drug was tested on many mice by Kane et al.\nand found to work.",
+        "She has worked for years with Tomas\nReyl and, as it says on the site of\n"
+        "[Norvia Labs](https://norvia.org/a/long/way/down/this/site),\nin Oslo.",
         "The difference between the groups had p\n> 0.05 and so was not counted.",
         "She founded the company together with Tomas\n- her brother - in the town of Oslo.",
         "She founded the company with Tomas Reyl in\n12. Then they moved to the town of Oslo.",

@@ -15,6 +15,7 @@ from hf_wordpair.metrics import Scores
 from hf_wordpair.metrics.formatting import score_cells
 from hf_wordpair.metrics.scoring import RATES
 from hf_wordpair.modeling.decoding import MAX_CANDIDATES, MAX_ENTITIES
+from hf_wordpair.tokenization.splitting import TextRules
 from hf_wordpair.tokenization.tokenization_extraction import MAX_TEXT_CHARACTERS, MAX_WORD_PIECES
 
 REQUIREMENTS = ("torch>=2.6", "transformers>=5.16.1,<6")
@@ -85,6 +86,7 @@ def render_card(
         config=config,
         descriptions=tokenizer_config.get("descriptions") or {},
         window=tokenizer_config.get("window"),
+        splits_words=TextRules(**tokenizer_config.get("text_rules", {})).splits_words,
         input_tokens=tokenizer_config.get("model_max_length"),
         metrics=metrics,
         scores=scores,
