@@ -25,7 +25,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 $(STAMP): pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) .
+	$(INSTALL) '.[documents]'
 	rm -f .venv/.installed-*
 	touch $@
 

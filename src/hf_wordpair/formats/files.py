@@ -7,7 +7,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
@@ -37,6 +37,8 @@ class InputFile:
     def __init__(self, path: Path, binary: BinaryIO, encoding: str, is_regular: bool) -> None:
         self.path, self.suffix, self.is_regular, self._stored = path, content_suffix(path), is_regular, binary
         self.is_gzipped = _first_bytes(binary).startswith(b"\x1f\x8b")
+        if self.is_gzipped and is_regular:
+            _Unpacked(path, binary).look_ahead()
         self._binary: Any = io.BufferedReader(_Unpacked(path, binary)) if self.is_gzipped else binary
         self.encoding = codecs.lookup(encoding).name
         self.magic = _first_bytes(self._binary)
@@ -149,6 +151,10 @@ class InputFile:
         return ValueError(f"{where}: the file's encoding is not {self.encoding.upper()}; {remedy}")
 
 
+class _DamagedError(ValueError):
+    pass
+
+
 class _Unpacked(io.RawIOBase):
     def __init__(self, path: Path, packed: BinaryIO) -> None:
         self._path, self._packed = path, packed
@@ -159,6 +165,14 @@ class _Unpacked(io.RawIOBase):
         self._packed_bytes += len(content := self._packed.read(size))
         return content
 
+    def look_ahead(self) -> None:
+        """Refuse at once what would be refused after much work. Real text soon shows a usual ratio, and ends this."""
+        buffer = bytearray(1 << 20)
+        with suppress(_DamagedError):  # the rows before the damage are still read
+            while self.readinto(buffer) and self._unpacked_bytes > MAX_PACKING_RATIO * self._packed_bytes - len(buffer):
+                pass
+        self._packed.seek(0)
+
     def readable(self) -> bool:
         return True
 
@@ -166,7 +180,7 @@ class _Unpacked(io.RawIOBase):
         try:
             content = self._unpacked.read1(len(buffer))
         except (OSError, EOFError, zlib.error) as error:
-            raise ValueError(f"{self._path} is damaged or cut short ({error})") from None
+            raise _DamagedError(f"{self._path} is damaged or cut short ({error})") from None
         self._unpacked_bytes += len(content)
         if self._unpacked_bytes > max(MAX_UNPACKED_BYTES, MAX_PACKING_RATIO * self._packed_bytes):
             raise _too_large(self._path)

@@ -80,7 +80,7 @@ def _headers_and_footers(pages: Sequence[list[PdfLine]]) -> set[PdfLine]:
     by_height = (sorted(page, key=lambda line: line.bottom) for page in pages)
     outermost = [line for page in by_height for line in {*page[:3], *page[-3:]}]
     counts = Counter(map(pattern, outermost))
-    return {line for line in outermost if counts[pattern(line)] >= max(2, len(pages) / 3)}
+    return {line for line in outermost if counts[pattern(line)] >= (2 if len(pages) < 6 else 3)}
 
 
 def _separators(lines: Sequence[PdfLine]) -> list[str]:
