@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
 from typing import NamedTuple
+from unicodedata import normalize
 
 import regex
 
@@ -153,7 +154,8 @@ def _group(text: str, lines: Sequence[_Line]) -> Iterator[list[Stretch]]:
     """Yield each block of a run of lines, as the stretches of the original that make it up."""
     cells = _cells(text, lines)
     contents = [text[line.start : line.end] for line in lines]
-    wraps = find_wraps(contents, [line.end - line.margin for line in lines]) if lines[1:] else []
+    widths = [len(normalize("NFC", text[line.margin : line.end])) for line in lines]
+    wraps = find_wraps(contents, widths) if lines[1:] else []
     block: list[Stretch] = []
     for at, line in enumerate(lines):
         runs_on = at and wraps[at - 1] and not (line.marker or cells[at] or lines[at - 1].marker == "heading")

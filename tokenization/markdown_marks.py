@@ -8,10 +8,10 @@ FRONT_MATTER = regex.compile(
     r"\ufeff?(---|\+\+\+)[ \t]*\r?\n(?=[\w\"'#-]+ ?[:=])(?:[^\r\n]*+\r?\n){1,200}?(?:\1|\.\.\.)[ \t]*(?=\r?\n|$)"
 )
 QUOTE = regex.compile(r"(?:[ \t]*+>)++")
-HEADING = regex.compile(r"#{1,6}[ \t]+(?=\S)")
+HEADING = regex.compile(r"#{1,6}\h+(?=\S)")
 CLOSING_HASHES = regex.compile(r"[ \t]#++$")
-BULLET = regex.compile(r"(?:[-*+–—][ \t]+|[•◦▪▫‣⁃●○■□·►➢✓\uf0b7\uf0a7][ \t]*)(?:\[[ xX]\][ \t]+)?(?=\S)")
-NUMBER = regex.compile(r"(?:\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\)|(?:\d{1,3}|[a-z])\.(?:\d{1,2}\.?){0,3})[ \t]+(?=\S)")
+BULLET = regex.compile(r"(?:[-*+–—]\h+|[•◦▪▫‣⁃●○■□·►➢✓\uf0b7\uf0a7]\h*)(?:\[[ xX]\]\h+)?(?=\S)")
+NUMBER = regex.compile(r"(?:\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\)|(?:\d{1,3}|[a-z])\.(?:\d{1,2}\.?){0,3})\h+(?=\S)")
 # A rule, an underline, a table's border, the line before a signature, a code fence, or a link's definition.
 NO_TEXT = regex.compile(
     r"(?:[-=_*~+|:─-╿][ \t]*+){2,}+|(?:```++|~~~++) ?[\w+#-]*|\[[^\]^]{1,80}\]:[ \t]+\S+(?:[ \t]+[\"'(].*)?"

@@ -36,7 +36,7 @@ def blocks_of(text):
             ["From : Mara", "To : Tomas", "Name : Mara Voss of", "Employer : Norvia Labs ."],
         ),
         (
-            "# Team\n- Mara Voss\n- [x] Idris Kane\n  * Lena\n• Tomas",
+            "# Team\n- Mara Voss\n- [x] Idris Kane\n  * Lena\n•\u00a0Tomas",
             ["Team", "Mara Voss", "Idris Kane", "Lena", "Tomas"],
         ),
         ("1. Mara runs the\n   firm\n2) Idris\n\n(c) Lena", ["Mara runs the firm", "Idris", "Lena"]),
