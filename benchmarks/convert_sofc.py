@@ -15,7 +15,7 @@ from typing import Any
 
 from hf_wordpair.cli import run
 from hf_wordpair.formats import read_records, write_records
-from hf_wordpair.formats.labelled.tags import tagged_runs
+from hf_wordpair.formats.labelled.tagging import tagged_runs
 from hf_wordpair.modeling.records import Record
 
 

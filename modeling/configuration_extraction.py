@@ -48,6 +48,7 @@ class ExtractionConfig(PretrainedConfig):
         base_model_id: the encoder's name on the Hub, for the model card. None if it came from a folder.
         vocabulary_digest: tells the model's own tokenizer from another. Formats 1 to 3 have none.
         entity_labels, relation_labels: the labels. This order is the order of the model's outputs.
+        label_map: the labels of the raw data that were renamed, or dropped (None), before training.
         relation_arguments: for a relation label, the `[head label, tail label]` pairs that it may join.
             A label that is not listed may join any.
         overlap: whether two entities may share words: `"none"`, `"nested"`, or `"any"`, which lets them cross.
@@ -63,6 +64,7 @@ class ExtractionConfig(PretrainedConfig):
     vocabulary_digest: str | None = None
     entity_labels: list[str] = field(default_factory=list)
     relation_labels: list[str] = field(default_factory=list)
+    label_map: dict[str, str | None] = field(default_factory=dict)
     symmetric_relations: list[str] = setting([], "Relation labels whose direction means nothing; each is given once.")
     relation_arguments: dict[str, list[list[str]]] = field(default_factory=dict)
     overlap: Literal["none", "nested", "any"] = "any"

@@ -30,7 +30,7 @@ pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="the corpora are not h
         ("scienceie/test", 100, 2052, 207 + 2, 0),
         ("formats/conll", 1009, 836, 0, 0),
         ("formats/pubtator", 50, 925, 0, 0),
-        ("formats/prodigy", 45, 139, 81 - 1, 1),
+        ("formats/prodigy", 45, 139, 81 - 1 - 14, 1),  # 14 say "No-rel"
     ],
 )
 def test_a_corpus_gives_its_known_counts(read, source, texts, entities, relations, listed_twice):

@@ -1,5 +1,6 @@
 import datasets
 import pytest
+import yaml
 from datasets import ClassLabel, Dataset, DatasetDict, Features, List, Value
 
 from hf_wordpair.formats import read_records, read_splits, to_dataset
@@ -43,14 +44,27 @@ def test_a_saved_dataset_gives_its_labelled_splits_under_the_usual_names(read, t
         read(tmp_path)
 
 
-def test_a_copy_of_a_hub_repository_is_read(read, tmp_path, monkeypatch, save):
+@pytest.mark.parametrize("suffix", ["parquet", "jsonl"])
+def test_a_cloned_hub_dataset_is_read_as_its_card_says(read, tmp_path, monkeypatch, save, suffix):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
-    card = "---\nconfigs:\n- config_name: small\n  data_files:\n  - split: train\n    path: data/test-*\n---\n"
-    folder = save("repo/README.md", card).parent
-    tagged("Oslo").to_parquet(folder / "data/train-00000-of-00001.parquet")
-    tagged("Rome").to_parquet(folder / "data/test-00000-of-00001.parquet")
-    assert texts(read_splits(folder)) == {"train": ["Oslo"], "test": ["Rome"]}
-    assert read(f"dataset:{folder}:small:train").mentions == [("Rome", "Loc")]
+    card = {"configs": [], "dataset_info": []}
+    for language, label in (("en", "B-Loc"), ("de", "B-Ort")):
+        files = [{"split": split, "path": f"{language}/{split}-*"} for split in ("train", "test")]
+        tags = {"name": "ner_tags", "sequence": {"class_label": {"names": {"0": "O", "1": label}}}}
+        card["configs"].append({"config_name": language, "data_files": files})
+        card["dataset_info"].append({"config_name": language, "features": [tags, {"name": "tokens", "list": "string"}]})
+        for split, word in (("train", "Oslo"), ("test", "Rome")):
+            path = save(f"repo/{language}/{split}-00000-of-00001.{suffix}", [{"tokens": [word], "ner_tags": [1]}])
+            if suffix == "parquet":
+                Dataset.from_dict({"tokens": [[word]], "ner_tags": [[1]]}).to_parquet(path)
+    folder = save("repo/README.md", f"---\n{yaml.dump(card)}---\n# Names: a *corpus*\n").parent
+    assert (
+        texts(read_splits(folder, "en")) == texts(read_splits(folder / "en")) == {"train": ["Oslo"], "test": ["Rome"]}
+    )
+    assert read(f"dataset:{folder}:de:test").mentions == [("Rome", "Ort")]
+    assert read(f"{folder}/en/train-*.{suffix}").mentions == [("Oslo", "Loc")]
+    with pytest.raises(ValueError, match=r"configurations \['en', 'de'\]"):
+        read_splits(folder)
 
 
 def test_a_folder_of_files_is_split_by_name_and_never_mixed(save, tmp_path):

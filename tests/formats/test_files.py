@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 import pytest
+from labelled_forms import JSON_FORMS
 
 from hf_wordpair.cli import main
 from hf_wordpair.formats import files, read_records, write_records
@@ -93,6 +94,7 @@ def test_a_damaged_row_is_read_or_refused_but_never_crashes(record):
         {"sentence": ["a"], "ner": [{"index": [0], "type": "X"}]},
         {"tokenized_text": ["a"], "ner": [[0, 0, "X"]], "relations": [[0, 0, "r"]]},
         {"tokens": ["a"], "ner_tags": ["B-X"]},
+        *JSON_FORMS.values(),
         {"data": {"text": "a"}, "annotations": [{"result": results}]},
         {"id": 1, "text": "a", "label": [value], "annotation_id": 1},
         {"id": 1, "text": "a", "entities": [span], "relations": [{"from_id": 0, "to_id": 0, "type": "r"}]},
@@ -103,7 +105,7 @@ def test_a_damaged_row_is_read_or_refused_but_never_crashes(record):
         },
     ]
     generator = random.Random(0)
-    for _ in range(3000):
+    for _ in range(8000):
         row = copy.deepcopy(generator.choice(rows))
         holder, key = generator.choice(list(places(row)))
         holder[key] = generator.choice([None, -1, 99, 0.5, True, "", "x", [], [[]], {}, [{}]])

@@ -93,3 +93,58 @@ def test_prodigy_gives_only_accepted_answers(read, record):
     assert result.records == [record, {"text": "No names.", "entities": [], "relations": []}]
     findings = ("rejected", "skipped", "nobody has labelled", "yes-or-no", "not an entity")
     assert [result.count(finding) for finding in findings] == [1] * 5
+
+
+def test_a_reviewer_s_verdict_outranks_the_date(read):
+    accepted = {"result": [MARA], "updated_at": "2024-01-01", "last_action": "accepted"}
+    later = {"result": [NORVIA], "updated_at": "2024-02-01"}
+    rejected = [later | {"last_action": "rejected"}, later | {"reviews": [{"accepted": False}]}]
+    result = read([task(accepted, rejected[0]), task(accepted, later), task(*rejected)])
+    assert (result.mentions, result.count("a reviewer rejected")) == ([("Mara Voss", "Person")] * 2, 3)
+
+
+STALE = {"result": [MARA | {"value": MARA["value"] | {"text": "Ingo Falk"}}]}
+
+
+def test_a_stale_task_is_left_out_by_its_id_unless_that_is_common(read):
+    sound = [task({"result": [MARA]}, id=number) for number in range(10)]
+    result = read([*sound, task(STALE, id=77)])
+    assert (len(result.records), result.count("do not fit their text")) == (10, 1)
+    assert "task 77" in str(result.report)
+    with pytest.raises(ValueError, match=r"task 20: .*stored as 'Ingo Falk'.*\(5 of 15 task"):
+        read([*sound, *(task(STALE, id=number) for number in range(20, 25))])
+
+
+@pytest.mark.parametrize("address", ["/data/upload/1/memo.txt", "s3://bucket/memo.txt"])
+def test_a_task_that_holds_a_path_says_so(read, address):
+    with pytest.raises(ValueError, match="holds a path"):
+        read([task({"result": [MARA]}, data={"text": address})])
+
+
+def test_a_task_labelled_in_html_is_no_negative(read):
+    value = {"start": "/p[1]", "end": "/p[1]", "startOffset": 0, "endOffset": 9, "hypertextlabels": ["Person"]}
+    page = task({"result": [{"type": "hypertextlabels", "value": value}]}, data={"page": f"<p>{TEXT}</p>"})
+    result = read([page, task({"result": [MARA]})])
+    assert (result.texts, result.count("labelled in HTML")) == ([TEXT], 1)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_later_export_replaces_an_earlier_one(read, save, order):
+    def export(name, date, *answers):
+        return save(name, [task(each | {"updated_at": date}, id=number) for number, each in enumerate(answers)])
+
+    early = export("may.json", "2024-05-01", {"result": [MARA]}, {"result": [MARA]}, {"result": [MARA]})
+    late = export("june.json", "2024-06-01", {"result": [NORVIA]}, {"result": [MARA], "last_action": "rejected"})
+    for result in (read(*[early, late][::order]), read(early.parent)):
+        assert sorted((each["id"], each["entities"][0]["text"]) for each in result.records) == [
+            (0, "Norvia"),
+            (2, "Mara Voss"),
+        ]
+        assert result.count("replaced: earlier versions") == 2
+
+
+def test_doccano_s_unit_is_told_from_the_whole_file(read):
+    hindi = [{"text": "मीरा कल पुणे गई", "label": [[0, 2, "Person"], [6, 8, "Loc"]]}]
+    assert read(hindi).mentions == [("मीरा", "Person"), ("पुणे", "Loc")]
+    emoji = [{"text": "🚀 Oslo grew", "label": [[3, 7, "Loc"]]}, {"text": "🚀上海很大", "label": [[2, 4, "Loc"]]}]
+    assert read(emoji).mentions == [("Oslo", "Loc"), ("上海", "Loc")]

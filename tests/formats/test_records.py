@@ -70,11 +70,11 @@ def test_utf16_offsets_are_repaired_where_the_text_is_stored(read):
     assert result.count("utf16") == 1
 
 
-def test_utf16_offsets_need_the_unit_where_no_text_is_stored(read):
-    rows = [{"text": ROCKETS, "label": [[5, 12, "Org"]]}]
+def test_utf16_offsets_with_no_stored_text_are_mended_only_for_a_tool_that_counts_so(read):
     with pytest.raises(ValueError, match=r"UTF-16.*--offset_unit utf16"):
-        read(rows)
-    assert read(rows, offset_unit="utf16").spans == [(3, 10, "Org")]
+        read([row(ROCKETS, (5, 12, "Org"))])
+    rows = [{"text": ROCKETS, "label": [[5, 12, "Org"]]}]
+    assert read(rows).spans == read(rows, offset_unit="utf16").spans == [(3, 10, "Org")]
     assert read(rows, offset_unit="codepoints").spans == [(5, 12, "Org")]
     assert read([{"text": ROCKETS, "label": [[3, 10, "Org"]]}]).spans == [(3, 10, "Org")]
 

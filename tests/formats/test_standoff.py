@@ -88,3 +88,56 @@ def test_pubtator_gives_mentions_and_reports_concept_relations(read, save):
 @pytest.mark.parametrize("offsets", ["7\t11", "8\t12"])
 def test_a_space_after_a_pubtator_title_may_be_counted_or_not(read, save, offsets):
     assert read(save("a.txt", f"7|t|Trial. \n7|a|Gout eased.\n7\t{offsets}\tGout\tIll\n")).mentions == [("Gout", "Ill")]
+
+
+WEBANNO = """#FORMAT=WebAnno TSV 3.3
+#T_SP=de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS|PosValue|coarseValue
+#T_SP=de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity|identifier|value
+#T_SP=webanno.custom.Mood|
+#T_RL=webanno.custom.Link|label|BT_de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity
+
+
+#Text=🚀 Oslo Works grew.
+1-1\t0-2\t🚀\tSYM\t*\t_\t_\t*\t_\t_\t
+1-2\t3-7\tOslo\tNNP\t*\t*[1]|*[2]\tORG[1]|LOC[2]\t_\tworks\\_for|in\t2-1[0_1]|1-2[1_2]\t
+1-3\t8-13\tWorks\tNNP\t*\t*[1]\tORG[1]\t_\t_\t_\t
+1-4\t14-19\tgrew.\t_\t_\t_\t_\t_\t_\t_\t
+
+#Text=Ingo leads Bergen-based staff
+2-1\t20-24\tIngo\t_\t_\t*\tPER\t_\t_\t_\t
+2-2\t25-30\tleads\t_\t_\t_\t_\t_\t_\t_\t
+2-3\t31-43\tBergen-based\t_\t_\t_\t_\t_\t_\t_\t
+2-3.1\t31-37\tBergen\t_\t_\t*\tLOC\t_\t_\t_\t
+2-4\t44-49\tstaff\t_\t_\t_\t_\t_\t_\t_\t
+"""
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_webanno_gives_a_document_with_stacked_entities_and_relations(read, save, line_end):
+    result = read(save("a.tsv", WEBANNO.replace("\n", line_end)))
+    assert result.texts == ["🚀 Oslo Works grew. Ingo leads Bergen-based staff"]
+    assert result.mentions == [
+        ("🚀", "Mood"),
+        ("Oslo", "LOC"),
+        ("Oslo Works", "ORG"),
+        ("Ingo", "PER"),
+        ("Bergen", "LOC"),
+    ]
+    assert result.relations == [("Ingo", "works_for", "Oslo Works"), ("Oslo Works", "in", "Oslo")]
+
+
+def test_bioc_xml_is_read_in_bytes_and_across_passages(read, save):
+    def passage(offset, text, start, name):
+        location = f'<location offset="{start}" length="{len(name.encode())}"/>'
+        annotation = f'<annotation id="{start}"><infon key="type">X</infon>{location}<text>{name}</text></annotation>'
+        return f"<passage><offset>{offset}</offset><text>{text}</text>{annotation}</passage>"
+
+    passages = passage(0, "Café Téra.", 6, "Téra") + passage(13, "É &amp; Oslo", 18, "Oslo")
+    start = '<?xml version="1.0"?>\n<!DOCTYPE collection SYSTEM "BioC.dtd">\n<collection>'
+    result = read(save("a.xml", f"{start}<document><id>7</id>{passages}</document></collection>"))
+    assert (result.texts[0].split(), result.mentions) == (
+        ["Café", "Téra.", "É", "&", "Oslo"],
+        [("Téra", "X"), ("Oslo", "X")],
+    )
+    with pytest.raises(ValueError, match=r"b\.xml: not valid XML"):
+        read(save("b.xml", f"{start}<document>{passages}"))

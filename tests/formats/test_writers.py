@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import subprocess
 import sys
 
@@ -23,7 +24,8 @@ def random_records(seed, flat=False):
         if flat:
             ends = [(first, min(first + 1, last)) for first, last in dict(ends).items() if first % 2 == 0]
         entities = [
-            {"start": words[a][0], "end": words[b][1], "label": generator.choice(["Org", "Lieu-é"])} for a, b in ends
+            {"start": words[a][0], "end": words[b][1], "label": generator.choice(["Org", "Lieu-é", "a_u00E9_ b"])}
+            for a, b in ends
         ]
         relations = [
             {"head": generator.randrange(len(ends)), "tail": generator.randrange(len(ends)), "label": label}
@@ -40,17 +42,18 @@ def losses(records, path, format):
 
 
 @pytest.mark.parametrize("seed", range(10))
-@pytest.mark.parametrize("format", ["records", "brat", "doccano"])
+@pytest.mark.parametrize("format", ["records", "brat", "doccano", "doccano_graphemes", "label_studio"])
 def test_records_come_back_from_a_writer(tmp_path, format, seed):
     records = random_records(seed)
     assert "lost" not in losses(records, tmp_path / "out", format)
-    assert read_records(tmp_path / "out", keep_empty=True, offset_unit="codepoints") == records
+    assert read_records(tmp_path / "out", keep_empty=True) == records
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_label_studio_predictions_come_back_once_confirmed(tmp_path, seed):
     records = [record | {"document": "d"} for record in random_records(seed)]
-    assert losses(records, tmp_path / "out", "label_studio") == ""
+    scored = [record | {"entities": [each | {"score": 0.9} for each in record["entities"]]} for record in records]
+    assert losses(scored, tmp_path / "out", "label_studio") == ""
     with pytest.raises(ValueError, match="nobody has confirmed"):
         read_records(tmp_path / "out")
     tasks = json.loads((tmp_path / "out").read_bytes())
@@ -124,3 +127,47 @@ def test_convert_prints_records_without_the_heavy_libraries(save, record):
         [sys.executable, "-c", script, "convert", save("a", [record])], capture_output=True, check=True
     )
     assert json.loads(done.stdout) == record
+
+
+def test_doccano_gets_the_offsets_that_its_browser_counts(tmp_path):
+    text = "🚀 क्षमा पुणे e\u0301"
+    records = read_records([{"text": text, "entities": [{"start": 8, "end": 12, "label": "Loc", "text": "पुणे"}]}])
+    for format, offsets in (("doccano", [9, 13]), ("doccano_graphemes", [6, 8])):
+        write_records(records, tmp_path / format, format)
+        assert json.loads((tmp_path / format).read_bytes())["label"] == [[*offsets, "Loc"]]
+        assert read_records(tmp_path / format) == records
+
+
+def test_the_doccano_setting_for_nested_entities_is_named(tmp_path, record):
+    assert "overlap" not in losses([record], tmp_path / "flat", "doccano")
+    record["entities"].append({"start": 0, "end": 4, "label": "First"})
+    assert "'Allow overlapping spans'" in losses([record], tmp_path / "nested", "doccano")
+
+
+def test_brat_gets_only_names_that_it_allows_and_shows_the_real_ones(tmp_path, record):
+    record["entities"][0]["label"], record["entities"][1]["label"] = "人名", "地名"
+    record["relations"][0]["label"] = "org:top_members/employees"
+    assert "changed: labels that brat forbids" in losses([record], tmp_path / "out", "brat")
+    names = [line.split()[1] for line in (tmp_path / "out/1.ann").read_text("utf-8").splitlines()]
+    assert len(set(names)) == 3 and all(re.fullmatch(r"[a-zA-Z0-9_-]+", name) for name in names)
+    assert f"{names[0]} | 人名\n" in (tmp_path / "out/visual.conf").read_text("utf-8")
+    assert read_records(tmp_path / "out") == [record | {"id": "1"}]
+
+
+def test_label_studio_gold_goes_back_under_the_names_that_it_came_with(tmp_path):
+    value = {"start": 0, "end": 4, "text": "Oslo", "labels": ["Loc"]}
+    region = {"id": "e0", "from_name": "ner", "to_name": "article", "type": "labels", "value": value}
+    answers = [[{"result": [region]}], [{"result": []}]]
+    tasks = [{"data": {"body": text}, "annotations": each} for text, each in zip(["Oslo", "No."], answers, strict=True)]
+    write_records(read_records(tasks), tmp_path / "records.jsonl")
+    write_records(read_records(tmp_path / "records.jsonl"), tmp_path / "tasks.json", "label_studio")
+    assert json.loads((tmp_path / "tasks.json").read_bytes()) == tasks
+
+
+def test_label_studio_tasks_take_the_names_of_a_given_project(save, record, capsys):
+    controls = '<Labels name="who" toName="t"><Label value="Person"/></Labels><Labels name="what" toName="t">'
+    project = save("p.xml", f'<View>{controls}<Label value="Org"/></Labels><Text name="t" value="$body"/></View>')
+    assert main(["convert", str(save("a.jsonl", [record])), "--to", "label_studio", "--project", str(project)]) == 0
+    (task,) = json.loads(capsys.readouterr().out)
+    names = [(each["from_name"], each["to_name"]) for each in task["annotations"][0]["result"][:2]]
+    assert (task["data"], names) == ({"body": record["text"]}, [("who", "t"), ("what", "t")])

@@ -18,6 +18,9 @@ def main(argv: list[str]) -> None:
     parser.add_argument(
         "--to", choices=WRITABLE_FORMATS, default="records", help="the format to write (default: records)"
     )
+    parser.add_argument(
+        "--project", metavar="XML", help="a Label Studio project's labelling configuration, to take its names from"
+    )
     add_output_arguments(parser, "the file to write, or the folder for brat")
     add_reading_arguments(parser)
     args = parser.parse_args(argv)
@@ -25,7 +28,7 @@ def main(argv: list[str]) -> None:
     check_output_name(args.output, args.to)
     report = Report()
     records = read_input(args.inputs, args, report)
-    write_records(records, args.output, args.to, args.overwrite, report)
+    write_records(records, args.output, args.to, args.overwrite, report, args.project)
     report.log()
     if args.output:
         logger.info("Wrote %s record(s) to %s", f"{len(records):,}", args.output)

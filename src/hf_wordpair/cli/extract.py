@@ -12,9 +12,9 @@ from hf_wordpair.checkpoints.contents import checkpoint_files
 from hf_wordpair.formats import FORMATS, open_output
 from hf_wordpair.formats.documents.inputs import PLAIN_FORMATS, STANDARD_INPUT, Inputs
 from hf_wordpair.formats.documents.rows import InputOptions
-from hf_wordpair.formats.flags import add_encoding_argument
+from hf_wordpair.formats.flags import add_encoding_argument, add_label_arguments, label_map_of
 from hf_wordpair.formats.json_files import write_json_lines
-from hf_wordpair.formats.labelled.offsets import OFFSET_UNITS
+from hf_wordpair.formats.labelled.units import OFFSET_UNITS
 from hf_wordpair.formats.output import InputFiles, is_stream
 from hf_wordpair.formats.writing import check_output_name
 from hf_wordpair.jobs import processes
@@ -29,7 +29,7 @@ from .reading import add_output_arguments
 logger = logging.getLogger(__name__)
 
 # What must not change within a job. The device, the batch size and the number of processes may.
-_DECIDING_OPTIONS = ("threshold", "labels", "flat", "given_entities", "precision")
+_DECIDING_OPTIONS = ("threshold", "labels", "flat", "given_entities", "precision", "rename", "drop")
 
 
 def main(argv: list[str]) -> int:
@@ -90,8 +90,10 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     group.add_argument("--text_column", default="text", metavar="NAME", help="the column or key that holds the text")
     group.add_argument("--format", choices=[*PLAIN_FORMATS, *FORMATS], help="by default, recognised from each input")
     add_encoding_argument(group)
+    add_label_arguments(group)
     group.add_argument("--offset_unit", choices=list(OFFSET_UNITS), help="what the offsets of given entities count")
     args = parser.parse_intermixed_args(argv)
+    label_map_of(args)  # a mistake shows before the model loads
     if args.output == Path("-"):
         args.output = None
     if args.view and args.output:
@@ -105,12 +107,15 @@ def _load(args: argparse.Namespace, identify: bool) -> tuple[Extract, dict[str, 
     """Return the pipeline and the settings that decide its records."""
     from hf_wordpair.checkpoints.fingerprint import fingerprint
     from hf_wordpair.checkpoints.hardware import use_every_core
+    from hf_wordpair.jobs.relabelling import with_label_map
 
     use_every_core()
     args.device = processes.claim_device(args.device)
     extract = load_pipeline(args)
     model = [fingerprint(extract.model, extract.tokenizer), hasattr(extract, "graph")] if identify else None
-    return extract, {"model": model} | {f"--{name}": getattr(args, name) for name in _DECIDING_OPTIONS}
+    return with_label_map(extract, label_map_of(args)), {"model": model} | {
+        f"--{name}": getattr(args, name) for name in _DECIDING_OPTIONS
+    }
 
 
 def _open_destination(

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hf_wordpair.formats import Report, read_records
-from hf_wordpair.formats.flags import reading_options
-from hf_wordpair.formats.reading import Purpose
+from hf_wordpair.formats.drafting import Purpose
+from hf_wordpair.formats.flags import label_map_of, reading_options
 from hf_wordpair.modeling.records import Record
 
 
@@ -16,9 +16,9 @@ def read_input(
     return read_records(*sources, **reading_options(args), purpose=purpose, report=report)
 
 
-def read_predictions(sources: Iterable[str], report: Report) -> list[Record]:
-    """The reading flags describe the gold, so they do not apply here; and finding nothing is a prediction."""
-    return read_records(*sources, keep_empty=True, purpose="predictions", report=report)
+def read_predictions(sources: Iterable[str], args: argparse.Namespace, report: Report) -> list[Record]:
+    """Of the reading flags, only those that change labels apply here. Finding nothing is a prediction."""
+    return read_records(*sources, keep_empty=True, label_map=label_map_of(args), purpose="predictions", report=report)
 
 
 def add_output_arguments(parser: argparse.ArgumentParser, help: str) -> None:

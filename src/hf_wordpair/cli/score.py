@@ -29,7 +29,7 @@ def main(argv: list[str]) -> None:
     args = parser.parse_args(argv)
 
     report = Report()
-    gold, predicted = read_input([args.gold], args, report, "gold"), read_predictions([args.predicted], report)
+    gold, predicted = read_input([args.gold], args, report, "gold"), read_predictions([args.predicted], args, report)
     report.log()
     check_symmetric(args.symmetric_relations, gold + predicted)
     if _has_confidence(gold) and not _has_confidence(predicted):

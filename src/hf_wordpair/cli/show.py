@@ -35,7 +35,7 @@ def main(argv: list[str]) -> None:
     elif in_terminal:
         raise ValueError("--gold is drawn on a page only; add --output errors.html")
     else:
-        records = read_predictions(args.records, report)
+        records = read_predictions(args.records, args, report)
         gold = read_input([args.gold], args, report, "gold")
     report.log()
     check_symmetric(args.symmetric_relations, records + (gold or []))

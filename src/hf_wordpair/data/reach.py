@@ -8,6 +8,8 @@ from hf_wordpair.modeling.records import Record
 from hf_wordpair.tokenization.splitting import SplitText, TextRules, affixes_at
 from hf_wordpair.tokenization.windows import WindowShape
 
+from .habits import is_habit
+
 MIN_WINDOW_WORDS = 64
 MAX_WINDOW_WORDS = 128
 # Reaching further costs time or accuracy on every text, which a stray label does not justify.
@@ -21,7 +23,7 @@ def learn_text_rules(records: Sequence[Record], known: TextRules | None = None) 
     entities = sum(len(record["entities"]) for record in records)
     rules = TextRules(hides_markdown=known is None or known.hides_markdown)
     splits = [rules.split(record["text"]) for record in records]
-    if rules.hides_markdown and _exceeds(_count_in_marks(records, splits), entities, 1 - SHARE_OF_GOLD_HELD):
+    if rules.hides_markdown and is_habit(_count_in_marks(records, splits), entities, 1 - SHARE_OF_GOLD_HELD):
         rules = replace(rules, hides_markdown=False)
         splits = [rules.split(record["text"]) for record in records]
 
@@ -38,19 +40,14 @@ def learn_text_rules(records: Sequence[Record], known: TextRules | None = None) 
             inside += starts_inside or ends_inside
             bound += split.words[last] == ".."
     known = known or TextRules(doubles_bound_stops=False)
-    if not (known.splits_words or _exceeds(inside, entities, SHARE_INSIDE_WORDS)):
+    if not (known.splits_words or is_habit(inside, entities, SHARE_INSIDE_WORDS)):
         prefixes, suffixes = set(), set()
     return replace(
         rules,
-        doubles_bound_stops=known.doubles_bound_stops or _exceeds(bound, entities, 1 - SHARE_OF_GOLD_HELD),
+        doubles_bound_stops=known.doubles_bound_stops or is_habit(bound, entities, 1 - SHARE_OF_GOLD_HELD),
         prefixes=tuple(sorted(prefixes.union(known.prefixes))),
         suffixes=tuple(sorted(suffixes.union(known.suffixes))),
     )
-
-
-def _exceeds(count: int, entities: int, share: float) -> bool:
-    """One or two slips in a small set are no habit."""
-    return count > share * entities and count >= min(3, entities / 4)
 
 
 def _word_at(split: SplitText, offset: int) -> int | None:
@@ -99,4 +96,6 @@ def learn_window_shape(records: Sequence[Record], rules: TextRules, words: int |
 
 
 def _held(reaches: Sequence[int]) -> int:
-    return sorted(reaches)[int(SHARE_OF_GOLD_HELD * len(reaches))] if reaches else 0
+    """Return the longest reach that a habit has."""
+    longest_first = enumerate(sorted(reaches, reverse=True), 1)
+    return next((reach for count, reach in longest_first if is_habit(count, len(reaches), 1 - SHARE_OF_GOLD_HELD)), 0)

@@ -7,21 +7,16 @@ from typing import Any
 from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
 from hf_wordpair.modeling.records import Record, labels_in
 
-from .overlaps import overlaps
+from .habits import usual_ends, usual_overlaps
 
 
 def learn_schema(records: Sequence[Record], known: ExtractionConfig | None = None) -> dict[str, Any]:
     """Return config fields. The labels of a `known` config keep their places, and what it allowed stays allowed."""
     known = known or ExtractionConfig(overlap="none", multi_label=False)
-    arguments: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+    arguments = defaultdict(set, usual_ends(records))
     for label, pairs in known.relation_arguments.items():
-        arguments[label].update(map(tuple, pairs))
-    kinds: set[str] = {known.overlap}
-    for record in records:
-        entities = record["entities"]
-        kinds.update({"inside": "nested", "cross": "any"}.get(kind, kind) for kind in overlaps(entities))
-        for relation in record["relations"]:
-            arguments[relation["label"]].add((entities[relation["head"]]["label"], entities[relation["tail"]]["label"]))
+        arguments[label].update((head, tail) for head, tail in pairs)
+    kinds = {known.overlap} | {{"inside": "nested", "cross": "any"}.get(kind, kind) for kind in usual_overlaps(records)}
     entity_labels, _ = labels_in(records)
     if not entity_labels:
         raise ValueError("The labelled data has no entity, so there is nothing to learn.")

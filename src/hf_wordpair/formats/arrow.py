@@ -9,8 +9,6 @@ from hf_wordpair.modeling.records import Record
 if TYPE_CHECKING:
     from datasets import Dataset
 
-_LISTS_OF_OBJECTS = ("entities", "relations", "spans", "ner")
-
 
 def is_saved_dataset(path: Path) -> bool:
     """Tell whether `save_to_disk` wrote this folder."""
@@ -45,17 +43,11 @@ def load_parquet(path: Path) -> "Dataset":
         raise ValueError(f"{path}: not a whole Parquet file ({error})") from None
 
 
-def plain_rows(rows: Iterable[Any]) -> Iterator[Any]:
+def plain_rows(rows: Iterable[Any], features: Any = None) -> Iterator[Any]:
     """Yield rows as a JSON file would hold them: class numbers as names, and no None for an absent key."""
-    features = getattr(rows, "features", None)
+    features = features or getattr(rows, "features", None)
     for row in rows.with_format(None) if hasattr(rows, "with_format") else rows:
-        row = _plain(row, features)
-        for key in _LISTS_OF_OBJECTS:
-            # A `Sequence` of objects is stored as an object of lists.
-            columns = row.get(key) if features else None
-            if isinstance(columns, dict) and all(isinstance(column, list) for column in columns.values()):
-                row[key] = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
-        yield row
+        yield _plain(row, features)
 
 
 def _plain(value: Any, feature: Any) -> Any:
@@ -65,9 +57,9 @@ def _plain(value: Any, feature: Any) -> Any:
         features = feature if isinstance(feature, dict) else {}
         return {key: _plain(item, features.get(key)) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):
-        inner = getattr(feature, "feature", None)
+        inner = feature[0] if isinstance(feature, list) else getattr(feature, "feature", feature)
         return [_plain(item, inner) for item in value]
-    if hasattr(feature, "names") and value is not None and value >= 0:
+    if hasattr(feature, "names") and type(value) is int and 0 <= value < len(feature.names):
         return feature.names[value]
     return value
 

@@ -109,7 +109,7 @@ class InputFile:
         is_too_large = self.is_regular and self.path.stat().st_size > MAX_UNPACKED_BYTES
         content = b"" if is_too_large else self._binary.read(MAX_UNPACKED_BYTES + 1)
         if is_too_large or len(content) > MAX_UNPACKED_BYTES:
-            raise _too_large(self.path)
+            raise too_large(self.path)
         return content
 
     def seekable(self) -> BinaryIO:
@@ -119,7 +119,7 @@ class InputFile:
         """Return a ZIP file within the limit. No member gives more than the size that it states."""
         with zipfile.ZipFile(binary := self.seekable()) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise _too_large(self.path)
+                raise too_large(self.path)
         return binary
 
     def position(self) -> int:
@@ -183,12 +183,12 @@ class _Unpacked(io.RawIOBase):
             raise _DamagedError(f"{self._path} is damaged or cut short ({error})") from None
         self._unpacked_bytes += len(content)
         if self._unpacked_bytes > max(MAX_UNPACKED_BYTES, MAX_PACKING_RATIO * self._packed_bytes):
-            raise _too_large(self._path)
+            raise too_large(self._path)
         buffer[: len(content)] = content
         return len(content)
 
 
-def _too_large(path: Path) -> ValueError:
+def too_large(path: Path) -> ValueError:
     return ValueError(f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6} MB; split it")
 
 

@@ -1,26 +1,19 @@
 """Read records from files, folders, datasets and lists."""
 
 import os
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any, Literal, get_args
+from collections.abc import Sequence
+from typing import Any, get_args
 
 from hf_wordpair.modeling.records import Record
 
-from . import arrow
-from .characters import excerpt
-from .files import DEFAULT_ENCODING, InputFile, check_encoding, open_input
-from .folders import Walker, splits_on_the_way
-from .json_files import json_rows
-from .labelled.draft import Draft
-from .labelled.offsets import OFFSET_UNITS
-from .labelled.registry import FORMATS, TEXT_FORMATS, UnknownFormatError, parse_rows
-from .labelled.validation import choose_answers, to_record
-from .recognition import PACKAGED_KINDS, holds_predictions, recognise
-from .report import Report, file_identity
-from .sources import DATASET, NOT_LABELLED, PREDICTIONS, NamedRows, Source, labelled_files, one_split, split_sources
-
-Purpose = Literal["any", "training", "gold", "predictions"]
+from .drafting import Drafter, Purpose
+from .files import DEFAULT_ENCODING, check_encoding
+from .labelled.answers import choose_answers, merge_pairs, to_records
+from .labelled.label_map import LabelMap
+from .labelled.registry import FORMATS
+from .labelled.units import OFFSET_UNITS
+from .report import Report
+from .sources import Source, split_sources
 
 
 class NothingLabelledError(ValueError):
@@ -33,6 +26,8 @@ def read_records(
     encoding: str = DEFAULT_ENCODING,
     offset_unit: str | None = None,
     keep_empty: bool = False,
+    label_map: LabelMap | None = None,
+    tag_columns: Sequence[str] = (),
     purpose: Purpose = "any",
     report: Report | None = None,
 ) -> list[Record]:
@@ -42,8 +37,10 @@ def read_records(
         sources: Files, folders, `"dataset:NAME:SPLIT"` names, `datasets.Dataset` objects or lists of dicts.
         format: One of `FORMATS`. By default it is recognised from the data.
         encoding: That of text files.
-        offset_unit: What character offsets count, where the file does not store each span's text.
-        keep_empty: Take brat and doccano texts with no entity as labelled. Those tools do not say whether they are.
+        offset_unit: What character offsets count, where neither the file nor its words show that.
+        keep_empty: Take texts with no entity as labelled, where the tool does not say whether they are.
+        label_map: A new name for each of some labels, or None to drop it.
+        tag_columns: The names, or the numbers from 1, of the columns that hold the gold tags.
         purpose: Which files of a folder are read. `"gold"` passes over a model's predictions. `"training"` also keeps
             out held-out data: files named as such, and those already read under the same `report`. `"any"` reads
             predictions only where there is nothing else, and `"predictions"` reads gold only then.
@@ -56,15 +53,19 @@ def read_records(
         if value is not None and value not in choices:
             raise ValueError(f"{value!r} is not one of {', '.join(choices)}")
     findings = report or Report()
-    reader = _Reader(format, check_encoding(encoding), purpose, findings)
-    records: list[Record] = []
-    for source in sources:
-        for draft in choose_answers(reader.parse(source), findings):
-            if draft.looks_unlabelled and not keep_empty:
-                finding = "left out: texts with no entity, which may be unlabelled (--keep_empty keeps them)"
-                findings.note(finding, draft.where)
-            else:
-                records.append(to_record(draft, offset_unit, findings))
+    findings.asked_labels.update(label_map or ())
+    drafter = Drafter(format, check_encoding(encoding), offset_unit, tag_columns, purpose, findings)
+    drafts = []
+    for draft in choose_answers((draft for source in sources for draft in drafter.parse(source)), findings):
+        if draft.looks_unlabelled and not keep_empty:
+            finding = "left out: texts with no entity, which may be unlabelled (--keep_empty keeps them)"
+            findings.note(finding, draft.where)
+        else:
+            drafts.append(draft)
+    records = []
+    for record, where in to_records(merge_pairs(drafts, findings), label_map or {}, findings):
+        findings.add_place(record, where)
+        records.append(record)
     paths = [str(source) for source in sources if isinstance(source, str | os.PathLike)]
     if not records and (paths or findings.counts):
         raise NothingLabelledError(f"{', '.join(paths) or 'the data'}: found no labelled text\n{findings}".strip())
@@ -97,94 +98,3 @@ def read_splits(
     if options.get("report") is None:
         findings.log()
     return records
-
-
-class _Reader:
-    """From what a user names to drafts, reading each file once."""
-
-    def __init__(self, format: str | None, encoding: str, purpose: Purpose, report: Report) -> None:
-        self.format, self.encoding, self.purpose, self.report = format, encoding, purpose, report
-        self.walker = Walker(report)
-        self.held_out = set(report.inputs) if purpose == "training" else set()
-
-    def parse(self, source: Source) -> Iterator[Draft]:
-        if isinstance(source, Mapping):
-            keys = excerpt(list(source))
-            raise ValueError(f"expected a list of rows or one split, not a mapping with the keys {keys}")
-        if not isinstance(source, str | os.PathLike):
-            rows = source if isinstance(source, NamedRows) else NamedRows("the data", source)
-            numbered = [(f"{rows.name}, row {index}", row) for index, row in enumerate(rows)]
-            yield from parse_rows(numbered, self.format, self.report)
-        elif (match := DATASET.fullmatch(str(source))) or arrow.is_saved_dataset(Path(source)):
-            name, config, split = match.group("name", "config", "split") if match else (str(source), None, None)
-            for part in one_split(name, config, split, self.report):
-                yield from self.parse(part)
-        elif not (path := Path(source)).exists():
-            raise FileNotFoundError(f"{path}: no such file or folder (name a dataset on the Hub as dataset:NAME:SPLIT)")
-        elif path.is_dir():
-            yield from self._parse_folder(path)
-        elif self.walker.is_new(path):
-            yield from self._parse_file(path)
-            if self.purpose in ("training", "gold") and path.is_file() and holds_predictions(path):
-                self.report.note("kept as gold: files that hold a model's predictions", str(path))
-
-    def _parse_file(self, path: Path) -> list[Draft]:
-        with open_input(path, self.encoding) as file:
-            kind = recognise(file, expect_labels=True)
-            if kind in PACKAGED_KINDS and not self.format:
-                raise UnknownFormatError(path, f"it is {PACKAGED_KINDS[kind]}")
-            if kind == "parquet":
-                drafts = list(self.parse(NamedRows(str(path), arrow.load_parquet(path))))
-            else:
-                drafts = list(self._parse_text(file, self.format or kind))
-        self.report.add_inputs(path)
-        return drafts
-
-    def _parse_text(self, file: InputFile, kind: str) -> Iterator[Draft]:
-        if kind != "brat" and not file.first_line:
-            raise UnknownFormatError(file.path, "the file is empty")
-        if kind in TEXT_FORMATS:
-            return TEXT_FORMATS[kind](file, self.report)
-        if kind not in ("json", *FORMATS):
-            start = excerpt(file.head.lstrip()[:100])
-            raise UnknownFormatError(file.path, f"it starts with {start} and has no .ann file beside it")
-        return parse_rows(list(json_rows(file)), self.format, self.report)
-
-    def _parse_folder(self, folder: Path) -> Iterator[Draft]:
-        files = labelled_files(self.walker.files_in(folder), self.report, only_brat=self.format == "brat")
-        predictions = set(filter(holds_predictions, files))
-        wants_predictions = self.purpose == "predictions"
-        parsed = self._parse_files([path for path in files if (path in predictions) == wants_predictions])
-        others = [path for path in files if (path in predictions) != wants_predictions]
-        if parsed or self.purpose in ("training", "gold"):
-            for path in others:
-                self.report.skip(path, "files beside the predictions" if wants_predictions else PREDICTIONS)
-        else:
-            parsed = self._parse_files(others)
-        self._refuse_mixed_splits(folder, list(parsed))
-        for drafts in parsed.values():
-            yield from drafts
-
-    def _parse_files(self, files: list[Path]) -> dict[Path, list[Draft]]:
-        parsed = {}
-        for path in files:
-            if file_identity(path) in self.held_out:
-                self.report.skip(path, "validation or test data inside the folder of training data")
-                continue
-            try:
-                if drafts := self._parse_file(path):
-                    parsed[path] = drafts
-            except UnknownFormatError:
-                self.report.skip(path, NOT_LABELLED)
-        return parsed
-
-    def _refuse_mixed_splits(self, folder: Path, files: list[Path]) -> None:
-        ways = [splits_on_the_way(folder, path) for path in files]
-        named = {split: entry for way in reversed(ways) for split, entry in way}
-        held_out_among_others = self.purpose == "training" and named.keys() - {"train"} and not all(ways)
-        if len(named) > 1 or held_out_among_others:
-            entries = ", ".join(sorted(entry.relative_to(folder).as_posix() for entry in named.values()))
-            raise ValueError(
-                f"{folder} holds several splits ({entries}{'' if len(named) > 1 else ' and other files'}), which "
-                "must not be mixed; name the files to read, or train on it with --dataset_name"
-            )

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from .files import InputFile, check_not_a_pointer, open_input
 from .json_files import JSON_SUFFIXES, json_rows, starts_as_json
-from .labelled import brat, conll, pubtator
+from .labelled import bioc, brat, conll, pubtator, webanno
 
 TEXT_SUFFIXES = (".txt", ".text", ".md")
+TOOL_SUFFIXES = (*conll.SUFFIXES, ".pubtator", ".spacy", ".bioc")
 # The files of a folder that are opened at all.
-LABELLED_SUFFIXES = (*JSON_SUFFIXES, ".parquet", ".ann", ".txt", ".tsv", *conll.SUFFIXES, ".pubtator")
+LABELLED_SUFFIXES = (*JSON_SUFFIXES, ".parquet", ".ann", ".txt", ".tsv", ".csv", ".xml", *TOOL_SUFFIXES)
 # The files that a library turns into text, and what a message calls each kind.
 PACKAGED_SUFFIXES = {
     ".html": "html",
@@ -35,8 +36,7 @@ DOCUMENT_SUFFIXES = (
     ".csv",
     ".tsv",
     ".parquet",
-    *conll.SUFFIXES,
-    ".pubtator",
+    *TOOL_SUFFIXES,
 )
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also what Office wraps an encrypted file in
@@ -54,7 +54,7 @@ _UNSCORED_ROWS = 100
 
 
 def recognise(file: InputFile, expect_labels: bool) -> str:
-    """Return parquet, brat, pubtator, conll, json, csv, tsv, text or one of `PACKAGED_KINDS`; refuse any other kind.
+    """Return parquet, json, csv, tsv, text, or one of `TEXT_FORMATS` or `PACKAGED_KINDS`; refuse any other kind.
 
     Unless labels are expected, a file is taken for labelled only on strong evidence: prose can look like tags.
     """
@@ -65,6 +65,8 @@ def recognise(file: InputFile, expect_labels: bool) -> str:
         return "pdf"
     if suffix in PACKAGED_SUFFIXES and not file.magic.startswith((_OLD_OFFICE, b"version ")):
         return PACKAGED_SUFFIXES[suffix]
+    if suffix == ".spacy" and not file.magic.startswith(b"version "):
+        return "docbin"
     check_is_text(file)
     if suffix not in TEXT_SUFFIXES and file.first_line.lstrip()[:14].lower().startswith(("<!doctype html", "<html")):
         return "html"
@@ -73,10 +75,14 @@ def recognise(file: InputFile, expect_labels: bool) -> str:
         return "brat"
     if suffix in JSON_SUFFIXES or (may_be_json and starts_as_json(file.first_line)):
         return "json"
+    if webanno.recognises(file.first_line):
+        return "webanno"
     if suffix in conll.SUFFIXES:
         return "conll"
     # Looking ahead in a pipe would keep a person waiting for the answer to a line.
-    if (expect_labels or file.is_regular) and suffix not in (".md", ".csv"):
+    if (expect_labels or file.is_regular) and suffix != ".md":
+        if bioc.is_xml(file.head):
+            return "bioc_xml"
         if suffix == ".pubtator" or pubtator.recognises(file.head, expect_labels):
             return "pubtator"
         if conll.recognises(file.head, expect_labels):

@@ -3,8 +3,9 @@
 import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from pathlib import Path
+from typing import Any
 
 from .characters import excerpt, printable
 
@@ -35,6 +36,7 @@ class Report:
         counts, examples: by finding.
         skipped: each file or folder that was not read, with the reason.
         inputs: the `file_identity` of each file that was read. No writer replaces one of these.
+        asked_labels, matched_labels: those that were to be renamed or dropped, and those of them that occurred.
 
     >>> report = Report()
     >>> records = read_records("export.json", report=report)
@@ -42,7 +44,11 @@ class Report:
     Counter({'repaired: entities with a space at an edge': 2})
     """
 
-    def __init__(self) -> None:
+    def __init__(self, lists_all: bool = False) -> None:
+        self.lists_all = lists_all
+        self.asked_labels: set[str] = set()
+        self.matched_labels: set[str] = set()
+        self._places: dict[int, tuple[object, str]] = {}
         self.counts: Counter[str] = Counter()
         self.examples: defaultdict[str, list[str]] = defaultdict(list)
         self.inputs: set[Hashable] = set()
@@ -53,7 +59,9 @@ class Report:
             return
         self.counts[finding] += count
         examples = self.examples[finding]
-        if len(examples) < (FILES_SHOWN if finding.startswith(_NOT_READ) else EXAMPLES_SHOWN):
+        if self.lists_all:
+            examples.append(where if value is None else f"{where}: {excerpt(value, 200)}")
+        elif len(examples) < (FILES_SHOWN if finding.startswith(_NOT_READ) else EXAMPLES_SHOWN):
             example = where if value is None else f"{where}: {excerpt(value)}"
             examples += [] if example in examples else [example]
 
@@ -65,6 +73,20 @@ class Report:
     def add_inputs(self, *files: Path | int | None) -> None:
         self.inputs |= {file_identity(file) for file in files if file is not None} - {None}
 
+    def add_place(self, record: Mapping[str, Any], where: str) -> None:
+        self._places[id(record)] = record, where  # holding the record keeps its id from being used again
+
+    def place_of(self, record: Mapping[str, Any], index: int) -> str:
+        """Return where a record was read, or else its number among its fellows."""
+        if id(record) in self._places:
+            return self._places[id(record)][1]
+        return f"record {index + 1}" + (f" (id {record['id']})" if "id" in record else "")
+
+    def note_unmatched_labels(self) -> None:
+        for label in sorted(self.asked_labels - self.matched_labels):
+            self.note("not found: labels to rename or drop, which may be misspelt", excerpt(label))
+        self.asked_labels.clear()
+
     def __str__(self) -> str:
         lines = []
         for finding, count in sorted(self.counts.items()):
@@ -75,5 +97,6 @@ class Report:
         return "\n".join(lines)
 
     def log(self) -> None:
+        self.note_unmatched_labels()
         if self.counts:
             logger.warning("%s", self)

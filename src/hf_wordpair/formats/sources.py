@@ -10,6 +10,7 @@ from typing import Any
 from . import arrow
 from .files import content_suffix
 from .folders import Walker, in_split_order, split_named_by, splits_on_the_way
+from .hub_cards import declared_splits
 from .labelled import brat
 from .recognition import LABELLED_SUFFIXES, holds_predictions
 from .report import Report
@@ -21,23 +22,29 @@ DATASET = re.compile(r"dataset:(?P<name>(?:[A-Za-z]:[\\/])?[^:]+)(?:(?::(?P<conf
 NOT_LABELLED = "files that are not labelled data"
 PREDICTIONS = "a model's predictions (name such a file to read it)"
 
+_DERIVED_SUFFIXES = (".csv", ".spacy", ".xml", ".conllu")
+_ORIGINAL_SUFFIXES = {*LABELLED_SUFFIXES} - {*_DERIVED_SUFFIXES, ".txt"}
+
 
 class NamedRows:
     """A dataset's split, with the name that messages give it."""
 
-    def __init__(self, name: str, dataset: Iterable[Mapping[str, Any]]) -> None:
-        self.name, self.dataset = name, dataset
+    def __init__(self, name: str, dataset: Iterable[Mapping[str, Any]], features: Any = None) -> None:
+        self.name, self.dataset, self.features = name, dataset, features
 
     def __iter__(self) -> Iterator[Mapping[str, Any]]:
-        return arrow.plain_rows(self.dataset)
+        return arrow.plain_rows(self.dataset, self.features)
 
 
 def labelled_files(files: Iterable[Path], report: Report, only_brat: bool = False) -> list[Path]:
     """Return the files that may be labelled data. A brat document is read through its `.ann` file."""
-    chosen = []
+    chosen, files = [], list(files)
+    originals = {path.with_suffix("") for path in files if path.suffix.lower() in _ORIGINAL_SUFFIXES}
     for path in files:
         suffix = content_suffix(path)
-        if suffix == ".ann" or (suffix in LABELLED_SUFFIXES and not only_brat and not brat.recognises(path)):
+        if suffix in _DERIVED_SUFFIXES and path.with_suffix("") in originals:
+            report.skip(path, "likely copies, in another format, of a file of the same name")
+        elif suffix == ".ann" or (suffix in LABELLED_SUFFIXES and not only_brat and not brat.recognises(path)):
             chosen.append(path)
         elif not brat.recognises(path):
             report.skip(path, NOT_LABELLED)
@@ -49,7 +56,9 @@ def dataset_with_splits(source: str) -> tuple[str, str | None] | None:
     if match := DATASET.fullmatch(source):
         return None if match["split"] else (match["name"], match["config"])
     path = Path(source)
-    if (path / "dataset_dict.json").is_file() or (path.is_dir() and len(_folder_splits(path, Report())) > 1):
+    if (path / "dataset_dict.json").is_file():
+        return source, None
+    if path.is_dir() and len(declared_splits(path, None) or _folder_splits(path, Report())) > 1:
         return source, None
     return None
 
@@ -58,18 +67,22 @@ def split_sources(name: str, config_name: str | None, report: Report) -> dict[st
     path = Path(name)
     if path.is_file():
         return {"train": [path]}
+    if path.is_dir() and (declared := declared_splits(path, config_name)):
+        return _under_usual_names({split: list(files) for split, files in declared.items()})
+    if config_name and (path / config_name).is_dir():
+        path, config_name = path / config_name, None
     if path.is_dir() and not config_name and not arrow.is_saved_dataset(path):
         return in_split_order(_folder_splits(path, report)) if _folder_splits(path, Report()) else {"train": [path]}
     if path.is_dir():
         report.add_inputs(*Walker(Report()).files_in(path))
-    loaded = arrow.load_splits(name, config_name)
-    usual = [split_named_by(split) for split in loaded]
-    return in_split_order(
-        {
-            (alias if alias and usual.count(alias) == 1 else split): [NamedRows(f"{name}, split {split}", dataset)]
-            for alias, (split, dataset) in zip(usual, loaded.items(), strict=True)
-        }
-    )
+    loaded = arrow.load_splits(str(path) if path.is_dir() else name, config_name)
+    return _under_usual_names({split: [NamedRows(f"{name}, split {split}", rows)] for split, rows in loaded.items()})
+
+
+def _under_usual_names(splits: dict[str, list[Source]]) -> dict[str, list[Source]]:
+    usual = [split_named_by(split) for split in splits]
+    names = [alias if alias and usual.count(alias) == 1 else split for alias, split in zip(usual, splits, strict=True)]
+    return in_split_order(dict(zip(names, splits.values(), strict=True)))
 
 
 def one_split(name: str, config_name: str | None, split: str | None, report: Report) -> list[Source]:

@@ -10,7 +10,7 @@ from hf_wordpair.modeling.records import Record
 
 from .folders import sibling
 from .json_files import to_json, write_json_array
-from .labelled import brat
+from .labelled import brat, label_studio_writer
 from .labelled.registry import FILE_WRITERS, WRITABLE_FORMATS
 from .output import OutputFolder, check_name, open_output
 from .report import Report
@@ -25,6 +25,7 @@ def write_records(
     format: str = "records",
     overwrite: bool = False,
     report: Report | None = None,
+    project: str | os.PathLike[str] | None = None,
 ) -> None:
     """Write records to a file, to a folder for brat, or to standard output.
 
@@ -34,12 +35,20 @@ def write_records(
         overwrite: replace an existing output.
         report: receives what the format cannot hold, which is otherwise logged. No file that was read under the
             same report is replaced.
+        project: a file with a Label Studio project's labelling configuration, whose names the tasks then use.
 
     >>> write_records(read_records("export.json"), "corpus.conll", format="conll")
     """
     findings = report or Report()
     check_output_name(output, format)
-    if format != "brat":
+    if project is not None:
+        if format != "label_studio":
+            raise ValueError("--project is for --to label_studio")
+        findings.add_inputs(Path(project))
+        names = label_studio_writer.read_project(Path(project))
+        with open_output(output, overwrite, findings.inputs) as file:
+            label_studio_writer.write(records, file, findings, names)
+    elif format != "brat":
         with open_output(output, overwrite, findings.inputs) as file:
             if format == "records" and names_an_array(output):
                 write_json_array(map(to_json, records), file)
@@ -79,9 +88,10 @@ def _write_brat(files: Mapping[str, str], folder: Path, overwrite: bool, report:
 
         ours = _unchanged_since_written(folder, present)
         contents = {name: content.encode(errors="replace") for name, content in files.items()}
-        if (folder / brat.CONFIGURATION).exists() and brat.CONFIGURATION not in ours:
-            del contents[brat.CONFIGURATION]
-            report.note("kept: the folder's own configuration, which may lack some labels", brat.CONFIGURATION)
+        for name in brat.CONFIGURATIONS:
+            if (folder / name).exists() and name not in ours:
+                del contents[name]
+                report.note("kept: the folder's own configuration, which may lack some labels", name)
         for path in present:
             if path.suffix.lower() == ".ann" and path.name not in ours and path.name not in contents:
                 report.note("kept: documents that were in the folder, and that we did not write as they are", str(path))

@@ -17,6 +17,7 @@ from hf_wordpair.checkpoints.loading import load_model, read_config
 from hf_wordpair.data.reach import learn_text_rules, learn_window_shape
 from hf_wordpair.data.schema import learn_schema
 from hf_wordpair.formats import Report, read_records
+from hf_wordpair.formats.labelled.label_map import unapplied
 from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
 from hf_wordpair.modeling.modeling_extraction import ExtractionModel
 from hf_wordpair.modeling.records import Record
@@ -46,7 +47,7 @@ def build(
         architecture: `"wordpair"` or `"mrc"`. By default a checkpoint's own, and otherwise `"wordpair"`.
         descriptions: plain words for labels: MRC-I2DP's queries, and where the word-pair model's markers start.
         window_words: the most words in one window. By default it follows the data.
-        settings: fields of the architecture's config.
+        settings: fields of the architecture's config. Give as `label_map` the one that `data` was read with.
 
     >>> model, tokenizer = build("FacebookAI/roberta-base", read_records("train.jsonl"), table="single")
     """
@@ -73,6 +74,11 @@ def build(
         ):
             raise ValueError(f"{name} is a trained {trained_as} model, whose architecture and sizes cannot change.")
         encoder = trained.float().encoder
+        asked = settings.get("label_map", {})
+        own = {*trained.config.entity_labels, *trained.config.relation_labels}
+        if lost := sorted(old for old, new in unapplied(asked, kept["label_map"]).items() if new and old in own):
+            raise ValueError(f"{name} has the labels {lost}, which cannot be renamed. Rename the data's to match.")
+        settings["label_map"] = {**kept["label_map"], **asked}
         settings = {**kept, **learn_schema(records, trained.config), **settings}
         descriptions = {**base_tokenizer.descriptions, **(descriptions or {})}
 
@@ -103,6 +109,11 @@ def build(
     if trained is not None:
         _copy_head(trained, model)
     return model, tokenizer
+
+
+def remembered_label_map(model_name_or_path: str | os.PathLike[str]) -> dict[str, str | None]:
+    config = read_config(os.fspath(model_name_or_path))
+    return config.get("label_map", {}) if config.get("model_type") in NAMES_BY_MODEL_TYPE else {}
 
 
 def _settable(config_class: type[ExtractionConfig]) -> dict[str, Mapping[str, Any]]:

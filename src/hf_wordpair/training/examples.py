@@ -14,15 +14,12 @@ from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
 from hf_wordpair.modeling.documents import place_record
 from hf_wordpair.modeling.records import Record
 from hf_wordpair.modeling.tables import Findings, Link, Span
-from hf_wordpair.tokenization.sentences import sentence_ends
 from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
 
 logger = logging.getLogger(__name__)
 
 # Sentence boundaries get missed in real documents, so some windows are shown run together with another.
 JOINED_SHARE = 0.3
-# That happens after a window that no stop ends, so this share of those come first in a pair.
-UNMARKED_SHARE = 0.7
 # Windows are sorted by length within pools of this many batches: little padding, yet new company each epoch.
 POOL_BATCHES = 32
 _RECORDS_AT_A_TIME = 1000
@@ -46,7 +43,6 @@ class WindowDataset(torch.utils.data.Dataset[Example]):
     ) -> None:
         columns: dict[str, list[list]] = {name: [] for name in _FEATURES}
         losses = _Losses(config)
-        self.ends_unmarked: list[bool] = []
         for start in range(0, len(records), _RECORDS_AT_A_TIME):
             chunk = records[start : start + _RECORDS_AT_A_TIME]
             split = tokenizer.split_windows([record["text"] for record in chunk])
@@ -55,8 +51,6 @@ class WindowDataset(torch.utils.data.Dataset[Example]):
                 losses.count(chunk, read_back(chunk, offsets, config))
             for record, windows, words in zip(chunk, split, offsets, strict=True):
                 for window, (spans, links) in zip(windows, place_record(record, words, config)[0], strict=True):
-                    end = window.offsets[-1][1]
-                    self.ends_unmarked.append(not any(sentence_ends(record["text"][max(end - 12, 0) : end])))
                     columns["pieces"].append(window.pieces)
                     columns["spans"].append([list(span[:3]) for span in spans])
                     columns["links"].append([list(link[:3]) for link in links])
@@ -83,16 +77,7 @@ class WindowDataset(torch.utils.data.Dataset[Example]):
 class EpochSampler(torch.utils.data.Sampler[tuple[int, ...]]):
     """Shows each window once an epoch, in batches of like length. The order depends only on seed and epoch."""
 
-    def __init__(
-        self,
-        lengths: Sequence[int],
-        room: int,
-        batch_size: int,
-        seed: int,
-        epoch: Callable[[], int],
-        ends_unmarked: Sequence[bool] = (),
-    ) -> None:
-        self.ends_unmarked = ends_unmarked
+    def __init__(self, lengths: Sequence[int], room: int, batch_size: int, seed: int, epoch: Callable[[], int]) -> None:
         self.lengths, self.batch_size, self.seed, self.epoch = lengths, batch_size, seed, epoch
         self.joinable = [index for index, length in enumerate(lengths) if 2 * length <= room]
         self.pairs = int(len(self.joinable) * JOINED_SHARE / 2)
@@ -102,11 +87,8 @@ class EpochSampler(torch.utils.data.Sampler[tuple[int, ...]]):
 
     def __iter__(self) -> Iterator[tuple[int, ...]]:
         generator = random.Random(f"{self.seed}:{self.epoch()}")
-        unmarked = [index for index in self.joinable if self.ends_unmarked and self.ends_unmarked[index]]
-        firsts = generator.sample(unmarked, min(round(UNMARKED_SHARE * len(unmarked)), self.pairs))
-        others = sorted(set(self.joinable) - set(firsts))
-        joined = firsts + generator.sample(others, 2 * self.pairs - len(firsts))
-        items: list[tuple[int, ...]] = list(zip(joined[: self.pairs], joined[self.pairs :], strict=True))
+        joined = generator.sample(self.joinable, 2 * self.pairs)
+        items: list[tuple[int, ...]] = list(zip(joined[::2], joined[1::2], strict=True))
         items += [(index,) for index in sorted(set(range(len(self.lengths))) - set(joined))]
         generator.shuffle(items)
 
@@ -143,8 +125,8 @@ class _Losses:
 
     def report(self) -> None:
         for kind, lost, causes in (
-            ("entities", self.entities, "a boundary inside a word, or no window that holds them whole"),
-            ("relations", self.relations, "an end that is out of reach, or ends too far apart for one window"),
+            ("entities", self.entities, "a boundary inside a word, a rare overlap, or no window that holds them whole"),
+            ("relations", self.relations, "an end that is out of reach or of an unusual type, or ends too far apart"),
         ):
             if lost:
                 logger.warning(

@@ -19,6 +19,8 @@ from .checks import refuse_unsupported
 
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
 
+_REPEATED_FLAGS = ("rename", "drop", "tag_column")
+
 
 def list_option(help: str) -> Any:
     return field(default_factory=list, metadata={"help": help})
@@ -95,8 +97,9 @@ def parse_recipe(argv: list[str]) -> Recipe:
     add_reading_arguments(parser)
     flags = parser.parse_args(argv)
     if flags.recipe is not None:
-        from_recipe = _recipe_flags(flags.recipe, {*vars(flags), "queries"})
-        flags = parser.parse_args(argv, namespace=parser.parse_args(from_recipe))
+        from_recipe = parser.parse_args(_recipe_flags(flags.recipe, {*vars(flags), "queries"}))
+        vars(from_recipe).update((name, None) for name in _REPEATED_FLAGS if getattr(flags, name))
+        flags = parser.parse_args(argv, namespace=from_recipe)
     if flags.output_dir is None or not (flags.train_file or flags.dataset_name):
         parser.error("--output_dir is needed, and --train_file or --dataset_name")
 
@@ -126,7 +129,9 @@ def _recipe_flags(path: Path, known: set[str]) -> list[str]:
     for name, value in recipe.items():
         if value in ("", "null", "~", []) or (name == "keep_empty" and value.lower() != "true"):
             continue
-        if isinstance(value, list) or name == "keep_empty":
+        if name in _REPEATED_FLAGS and not isinstance(value, str):
+            flags += [f"--{name}={each}" + (f"={value[each]}" if isinstance(value, dict) else "") for each in value]
+        elif isinstance(value, list) or name == "keep_empty":
             flags += [f"--{name}", *(value if isinstance(value, list) else [])]
         elif isinstance(value, dict) and name not in ("descriptions", "queries"):
             flags.append(f"--{name}={json.dumps(yaml.safe_load(path.read_bytes())[name])}")

@@ -15,12 +15,13 @@ from hf_wordpair.checkpoints.loading import quiet_transformers
 from hf_wordpair.checkpoints.saving import check_room_for_model
 from hf_wordpair.data.inspection import summarize
 from hf_wordpair.formats import read_records, read_splits
+from hf_wordpair.formats.labelled.label_map import LabelMap, after_remembered
 from hf_wordpair.formats.output import OutputFolder
 from hf_wordpair.formats.report import file_identity
 from hf_wordpair.metrics import format_scores
 from hf_wordpair.modeling.records import Record
 
-from .building import UnusedSettingWarning, build
+from .building import UnusedSettingWarning, build, remembered_label_map
 from .checks import check_lengths
 from .recipes import Recipe
 from .resuming import check_resumable, differences
@@ -48,14 +49,14 @@ def start(recipe: Recipe) -> Splits:
     report.log()
     if args.do_predict not in (None, "test" in splits):
         raise ValueError("--do_predict follows the data: give a --test_file to have it scored, or leave both out.")
-    logger.info("%s", summarize(splits))
+    logger.info("%s", summarize(splits, report))
     return splits
 
 
 def _read_data(recipe: Recipe) -> Splits:
     """Held-out files are read first, so that a folder of training data that has them too can leave them out."""
     data = recipe.data
-    options: dict[str, Any] = {**recipe.reading, "report": recipe.report}
+    options: dict[str, Any] = {**recipe.reading, "report": recipe.report, "label_map": _label_map(recipe)}
     held_out = {"validation": data.validation_file, "test": data.test_file}
     named = {name: read_records(*files, purpose="gold", **options) for name, files in held_out.items() if files}
     splits = read_splits(data.dataset_name, data.dataset_config_name, **options) if data.dataset_name else {}
@@ -64,15 +65,20 @@ def _read_data(recipe: Recipe) -> Splits:
     if "train" not in splits:
         raise ValueError(f"{data.dataset_name} has no training split, only {', '.join(splits)}.")
     splits |= named
+    recipe.report.asked_labels.intersection_update(recipe.reading["label_map"])  # new data may lack a parent's
     for name, records in splits.items():
         check_lengths(records, name)
     return splits
 
 
+def _label_map(recipe: Recipe) -> LabelMap:
+    return after_remembered(recipe.reading["label_map"], remembered_label_map(recipe.model.model_name_or_path))
+
+
 def make_trainer(recipe: Recipe, splits: Splits) -> ExtractionTrainer:
     with warnings.catch_warnings():
         warnings.simplefilter("error", UnusedSettingWarning)
-        model, tokenizer = build(data=splits["train"], **recipe.model.given())
+        model, tokenizer = build(data=splits["train"], label_map=_label_map(recipe), **recipe.model.given())
     trainer = ExtractionTrainer(
         model,
         recipe.training,

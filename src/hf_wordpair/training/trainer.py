@@ -16,7 +16,8 @@ from transformers import (
 
 from hf_wordpair.checkpoints.fingerprint import data_digest, describe_model
 from hf_wordpair.checkpoints.hardware import keep_freed_memory, limit_kernel_cache
-from hf_wordpair.formats import read_records
+from hf_wordpair.formats import Report, read_records
+from hf_wordpair.formats.drafting import Purpose
 from hf_wordpair.metrics import Scores, score
 from hf_wordpair.metrics.keys import entity_keys, relation_keys
 from hf_wordpair.modeling.decoding import TooManyCandidatesError
@@ -41,6 +42,14 @@ HELD_OUT_SHARE = 0.1
 HEAD_LEARNING_RATE = 5e-4
 
 Data = Iterable[Mapping[str, Any]]
+
+
+def _read(data: Data, purpose: Purpose) -> list[Record]:
+    """Records come here already read. What was kept in them was reported then, at its true place."""
+    records = read_records(data, purpose=purpose, report=(report := Report()))
+    if records != data:
+        report.log()
+    return records
 
 
 class ExtractionTrainer(SavingTrainer):
@@ -74,8 +83,8 @@ class ExtractionTrainer(SavingTrainer):
     ) -> None:
         args = own_arguments(args or ExtractionArguments())
         check_trainer_inputs(model, args, kwargs)
-        train = [] if train_dataset is None else read_records(train_dataset, purpose="training")
-        self.validation = None if eval_dataset is None else read_records(eval_dataset, purpose="gold")
+        train = [] if train_dataset is None else _read(train_dataset, "training")
+        self.validation = None if eval_dataset is None else _read(eval_dataset, "gold")
         check_lengths(self.validation or (), "validation")
         used = labels_in(train)
         if self.validation is None and args.eval_strategy != "no":
@@ -168,7 +177,6 @@ class ExtractionTrainer(SavingTrainer):
             self._batch_size(),
             seed,
             lambda: int(self.state.epoch or 0),
-            self.windows.ends_unmarked,
         )
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
@@ -218,9 +226,7 @@ class ExtractionTrainer(SavingTrainer):
         return scores
 
     def _gold_and_found(self, dataset: Data, threshold: float | None = None) -> tuple[list[Record], list[Record]]:
-        gold = (
-            self.validation if self.validation and dataset is self.validation else read_records(dataset, purpose="gold")
-        )
+        gold = self.validation if self.validation and dataset is self.validation else _read(dataset, "gold")
         predicted = self.predict(gold, threshold)
         if self.trained_labels is not None:
             # Data that never uses one of the model's earlier labels says nothing about it.

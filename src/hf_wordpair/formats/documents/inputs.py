@@ -11,13 +11,13 @@ from hf_wordpair.formats.arrow import is_saved_dataset
 from hf_wordpair.formats.characters import excerpt
 from hf_wordpair.formats.files import InputFile, check_encoding, content_suffix, open_input
 from hf_wordpair.formats.folders import Walker, sibling
-from hf_wordpair.formats.labelled import conll
 from hf_wordpair.formats.labelled.registry import ROW_FORMATS, TEXT_FORMATS
 from hf_wordpair.formats.output import redirected_output
 from hf_wordpair.formats.recognition import (
     DOCUMENT_SUFFIXES,
     PACKAGED_KINDS,
     PACKAGED_SUFFIXES,
+    TOOL_SUFFIXES,
     check_is_text,
     holds_predictions,
     recognise,
@@ -146,7 +146,8 @@ def _read_source(source: _Input, options: InputOptions) -> Iterator[Row | BadRow
         if kind in PACKAGED_KINDS:
             yield from _read_packaged(kind, file, identifier, options)
             return
-        check_is_text(file)
+        if kind != "docbin":
+            check_is_text(file)
         if kind in TEXT_FORMATS:
             yield from read_labelled(path, path.stat().st_size, options, kind)
         elif kind in ("csv", "tsv"):
@@ -177,8 +178,8 @@ def _kind(file: InputFile, options: InputOptions) -> str:
     kind, suffix = recognise(file, expect_labels=False), file.suffix
     if kind == "html" and options.lines and suffix not in PACKAGED_SUFFIXES:
         return "text"
-    if kind not in TEXT_FORMATS or suffix in (".ann", ".pubtator", *conll.SUFFIXES):
+    if kind not in TEXT_FORMATS or suffix in (".ann", *TOOL_SUFFIXES):
         return kind
-    if suffix == ".tsv" and (options.lines or find_delimiter(file, options)):
-        return "tsv"
+    if suffix in (".csv", ".tsv") and kind != "webanno" and (options.lines or find_delimiter(file, options)):
+        return suffix[1:]
     return "text" if options.lines or (kind == "brat" and not options.given_entities) else kind

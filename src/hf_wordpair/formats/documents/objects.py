@@ -5,10 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from hf_wordpair.formats.characters import excerpt
+from hf_wordpair.formats.labelled.answers import choose_answers
 from hf_wordpair.formats.labelled.draft import Draft, Fields
 from hf_wordpair.formats.labelled.label_studio import ANSWER_KEYS
-from hf_wordpair.formats.labelled.registry import FORMATS, ROW_FORMATS, parse_rows, recognise_row
-from hf_wordpair.formats.labelled.validation import choose_answers, to_record
+from hf_wordpair.formats.labelled.registry import FORMATS, ROW_FORMATS
+from hf_wordpair.formats.labelled.rows import parse_rows, recognise_row, unwrapped
+from hf_wordpair.formats.labelled.units import settle_units
+from hf_wordpair.formats.labelled.validation import to_record
 from hf_wordpair.formats.reading import read_records
 from hf_wordpair.formats.report import Report
 
@@ -17,6 +20,8 @@ from .rows import BadRow, InputOptions, Row, json_value
 # The keys under which a corpus that is already split holds its words, and those under which it holds their labels.
 WORD_KEYS = ("tokens", "tokenized_text", "sentence", "sentences")
 _LABEL_KEYS = ("entities", "ner", "ner_tags")
+# A user's own rows can have these shapes by chance.
+_LOOSE_FORMATS = ("spans", "names", "opennre", "transformers", "spacy")
 
 
 def read_labelled(source: str | Path, size: int, options: InputOptions, format: str | None = None) -> Iterator[Row]:
@@ -38,7 +43,9 @@ def read_labelled(source: str | Path, size: int, options: InputOptions, format: 
 def rows_of(where: str, number: int, value: Any, size: float, options: InputOptions) -> list[Row | BadRow]:
     """Return the texts of one JSON value or one row of Parquet: several, if it is a document split into sentences."""
     try:
-        texts = _texts(where, json_value(value), options)
+        is_plain = isinstance(value, dict) and options.find_column(value)
+        rows = [(where, json_value(value))] if is_plain else unwrapped([(where, json_value(value))])
+        texts = [fields for place, row in rows for fields in _texts(place, row, options)]
     except RecursionError:
         return [BadRow(f"{where}: the values are nested too deeply", size)]
     except ValueError as error:
@@ -56,18 +63,21 @@ def _texts(where: str, row: Any, options: InputOptions) -> list[Fields]:
         return _task_texts(where, row, options)
     names_words = column in WORD_KEYS and isinstance(row[column], list)
     is_plain = options.text_column.strip().casefold() != "text" or (column and options.format in ("json", "parquet"))
-    if (is_plain and not names_words) or (column is None and _has_another_text(row)):
+    if is_plain and not names_words:
         return [options.with_text(where, row)]
 
     format = options.format if options.format in ROW_FORMATS else recognise_row(row)
     drafts = [] if format in (None, "records") else _drafts(where, row, format, options)
+    if not drafts and column is None and _has_another_text(row):
+        return [options.with_text(where, row)]
     if drafts and options.given_entities:
-        return [dict(to_record(draft, options.offset_unit, options.report)) for draft in drafts]
+        return _with_labels(drafts, options)
     needs_words = column is None or names_words or format in ("spert", "tags")
     if not drafts and needs_words and (blank := _with_empty_answer(row)):
         drafts = list(parse_rows([(where, blank)], None, Report()))
     # A row that only resembles a tool's, with an empty `labels` for instance, keeps all its keys.
-    if not any(draft.spans or draft.text != row.get("text") for draft in drafts):
+    is_a_tools = format not in _LOOSE_FORMATS
+    if not any((draft.spans and is_a_tools) or draft.text != row.get("text") for draft in drafts):
         return [options.with_text(where, row)]
     if not options.format:
         advice = " (--format json reads the text and keeps every key)" if column == "text" else ""
@@ -101,7 +111,7 @@ def _task_texts(where: str, row: Fields, options: InputOptions) -> list[Fields]:
     if drafts:
         options.report.note("read as labelled data: label_studio", where)
     if drafts and options.given_entities:
-        texts = [dict(to_record(draft, options.offset_unit, options.report)) for draft in drafts]
+        texts = _with_labels(drafts, options)
     else:
         blank = {"id": row.get("id"), "data": row["data"], "annotations": [{"result": []}]}
         texts = list(map(_without_labels, drafts or parse_rows([(where, blank)], None, Report())))
@@ -131,6 +141,13 @@ def _with_empty_answer(row: Fields) -> Fields | None:
     if key == "tokens":
         return kept | {"entities": []}
     return kept | {"ner": [[] for _ in row[key]] if key == "sentences" else []}
+
+
+def _with_labels(drafts: list[Draft], options: InputOptions) -> list[Fields]:
+    settle_units(drafts, options.offset_unit)
+    if faulty := next((draft for draft in drafts if draft.fault), None):
+        raise ValueError(f"{faulty.where}: {faulty.fault}")
+    return [dict(to_record(draft, {}, options.report)) for draft in drafts]
 
 
 def _without_labels(draft: Draft) -> Fields:

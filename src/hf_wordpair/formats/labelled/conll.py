@@ -1,37 +1,26 @@
-"""CoNLL columns: a word and its tag on each line, and a blank line after each sentence."""
+"""A word and its tag on each line: CoNLL, CoNLL-U, and token tables in CSV or TSV."""
 
+import ast
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import pairwise
+from dataclasses import replace
+from itertools import combinations, pairwise
 from pathlib import Path
-from statistics import median_high
-from typing import NamedTuple, TextIO
 
 from hf_wordpair.formats.characters import excerpt
-from hf_wordpair.formats.files import InputFile, lines_of
+from hf_wordpair.formats.files import InputFile
 from hf_wordpair.formats.report import Report
-from hf_wordpair.modeling.records import Record
-from hf_wordpair.tokenization.words import split_words
 
-from .draft import Draft, Tokens
-from .losses import note_dropped_keys, record_name, respelled
-from .tags import TAG, tagged_spans
+from .draft import Draft, DraftEntity, DraftRelation, Tokens, are_characters
+from .tagging import parse_tag, tag_fault, tagged_runs, tagged_spans
+from .token_columns import Columns, find_columns
+from .token_rows import Block, Cells, heading_key, read_blocks
 
-_DOCUMENT_START = "-DOCSTART-"
-_COMMENT = re.compile(r"#\s+[\w.]+\s*=\s")
-_HEADINGS = ("word", "words", "token", "tokens")
-SUFFIXES = (".conll", ".iob", ".iob2", ".bio")
+SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes", ".conllu", ".conllup")
 
-
-Cells = tuple[str, ...]
-
-
-class _Sentence(NamedTuple):
-    document: int  # 0 before the first -DOCSTART-
-    line: int
-    rows: list[Cells]
+_NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # CoNLL-U's contractions, whose words follow, and its empty nodes
+_LISTS_OF_HEADS = re.compile(r"\[('[^']*'(, ?)?)+\] \[(\d+(, ?)?)+\]")
+_RELATION_COMMENT = re.compile(r"(\d+);(\d+);(\d+);(\d+);(.+)")
 
 
 def recognises(head: str, expect_labels: bool) -> bool:
@@ -40,140 +29,174 @@ def recognises(head: str, expect_labels: bool) -> bool:
     Prose has "B-cell" and "O" in it, so unless labels are expected, nearly every line must fit, and both kinds of
     tag must occur.
     """
-    rows = [row for sentence in _sentences(head) for row in sentence.rows]
-    if not rows:
+    headings, blocks = read_blocks(head)
+    if not blocks:
         return False
-    width = median_high(map(len, rows))
-    regular = [row for row in rows if len(row) == width]
-    for column in range(1, width):
-        tagged = [row for row in regular if TAG.fullmatch(row[column])]
-        one_word = [row for row in tagged if " " not in row[0].strip() + row[column - 1].strip()]
-        has_outside, has_label = any(row[column] == "O" for row in tagged), any("-" in row[column] for row in tagged)
-        is_sure = has_outside and has_label
-        if is_sure and len(one_word) >= (0.5 if expect_labels else 0.9) * len(rows):
-            return True
-        is_likely = (has_outside or has_label) and (width == 2 or len(tagged) > 1)
-        if expect_labels and is_likely and column == width - 1 and 2 * len(one_word) > len(rows):
-            return True
+    rows, columns = [row for block in blocks for row in block.rows], find_columns(headings, blocks)
+    for column in columns.tags:
+        tags = [
+            parse_tag(columns.tag(row, column))
+            for row in rows
+            if len(row) == columns.width and " " not in row[columns.word].strip()
+        ]
+        outside, typed = sum(tag.mark == "O" for tag in tags), sum(tag.is_typed for tag in tags)
+        fitting = len(tags) if columns.is_bare else sum(bool(tag.mark) for tag in tags)
+        if not expect_labels:
+            is_sure = (typed and outside) or (len(rows) > 4 and 3 * sum(row[-1] == "O" for row in rows) > len(rows))
+            if is_sure and fitting >= 0.9 * len(rows):
+                return True
+        elif 2 * fitting > len(rows) and (outside or typed) and (columns.width == 2 or fitting > 1):
+            is_placed = bool(headings) or column == columns.width - 1
+            if (outside and typed) or (5 * outside > len(rows) if columns.is_bare else is_placed):
+                return True
     return False
 
 
-def _has_sure_tag(row: Cells) -> bool:
-    return any(cell == "O" or ("-" in cell and TAG.fullmatch(cell)) for cell in row[1:])
-
-
-def _sentences(text: str) -> Iterator[_Sentence]:
-    document = 0
-    rows: list[Cells] = []
-    cells = cache(_cells)  # most lines occur many times
-    for number, line in enumerate([*lines_of(text), ""], 1):
-        row = cells(line)
-        if not row or row[0] == _DOCUMENT_START:
-            if rows:
-                yield _Sentence(document, number - len(rows), rows)
-            document, rows = document + bool(row), []
-        elif rows or not _is_preamble(line, row, number):
-            rows.append(row)
-
-
-def _cells(line: str) -> Cells:
-    if not line.strip():
-        return ()
-    if line[0].isspace() and line[1] == "\t":  # a space, in text that is given a character a line
-        return (line[0], *_cells(line[2:]))
-    line = line.rstrip(" \t")
-    return tuple(cell.strip(" ") for cell in line.split("\t")) if "\t" in line else tuple(re.findall("[^ ]+", line))
-
-
-def _is_preamble(line: str, row: Cells, number: int) -> bool:
-    """Tell a comment or a row of headings from a sentence's first word, which may be a hashtag."""
-    if not line.startswith("#") and not (number == 1 and row[0].lower() in _HEADINGS):
-        return False
-    tagged = _has_sure_tag(row) or (len(row) == 2 and TAG.fullmatch(row[1]))
-    return bool(_COMMENT.match(line)) or not tagged
-
-
-def parse(file: InputFile, report: Report) -> Iterator[Draft]:
-    path, sentences = file.path, list(_sentences(file.text()))
-    if not sentences:
+def parse(file: InputFile, report: Report, tag_columns: Sequence[str] = ()) -> Iterator[Draft]:
+    path = file.path
+    headings, blocks = read_blocks(file.text(), str(path))
+    if not blocks:
         return
-    word_column, tag_columns = _columns(path, sentences)
-    if len(tag_columns) > 1:
-        report.note("kept: further columns of entity tags, read as nested entities", str(path))
-    separator = "" if _has_a_character_a_line(sentences, word_column) else " "
-    if not separator:
+    columns = find_columns(headings, blocks)
+    if tag_columns:
+        columns = columns._replace(tags=[_named(name, headings, columns, path) for name in tag_columns], is_bare=True)
+    _check_rows(path, blocks, columns)
+    sentences = list(_sentences(blocks, columns))
+    if len(columns.tags) > 1 and not tag_columns:
+        columns = _without_rivals(path, sentences, columns, report)
+    has_heads = all(_LISTS_OF_HEADS.fullmatch(" ".join(row[-2:])) for block in blocks for row in block.rows)
+    if not has_heads and not tag_columns:
+        _note_unused(path, headings, blocks, columns, report)
+    by_character = are_characters([row[columns.word] for block in blocks for row in block.rows])
+    if by_character:
         report.note("kept: text given a character a line, rebuilt with no spaces added", str(path))
-    for document, line, rows in sentences:
-        where = f"{path}, line {line}"
-        tokens = Tokens([row[word_column] for row in rows], where, report, separator)
-        spans = [span for column in tag_columns for span in tagged_spans(tokens, [row[column] for row in rows])]
-        yield Draft(where, tokens.text, spans, extra={"document": f"{path.stem}:{document}"} if document else {})
+    for sentence in sentences:
+        where, rows = f"{path}, line {sentence.lines[0]}", sentence.rows
+        unspaced = [columns.misc is not None and "SpaceAfter=No" in row[columns.misc] for row in rows]
+        tokens = Tokens([row[columns.word] for row in rows], where, report, by_character, unspaced)
+        spans = [span for at in columns.tags for span in tagged_spans(tokens, [columns.tag(row, at) for row in rows])]
+        links = list(_links(_relations(sentence, has_heads, where), spans, where, report))
+        extra = {"document": f"{path.stem}:{sentence.document}"} if sentence.document else {}
+        yield Draft(where, tokens.text, spans, links, extra)
 
 
-def _has_a_character_a_line(sentences: list[_Sentence], column: int) -> bool:
-    """Such files keep a number or a Latin word whole at times. Single Latin letters alone are no sign of one."""
-    words = [row[column] for sentence in sentences for row in sentence.rows]
-    single = [word for word in words if len(word) == 1]
-    is_written_so = " " in single or 2 * sum(not word.isascii() for word in single) > len(words)
-    return is_written_so and len(single) >= 0.9 * len(words)
+def _named(name: str, headings: Cells, columns: Columns, path: Path) -> int:
+    names = [heading_key(heading) for heading in headings]
+    column = names.index(heading_key(name)) if heading_key(name) in names else int(name) - 1 if name.isdecimal() else -1
+    if column == columns.word or not 0 <= column < columns.width:
+        choices = f" or one of {excerpt(list(headings), 120)}" if headings else ""
+        raise ValueError(f"{path}: --tag_column {name} names no tags; give a number up to {columns.width}{choices}")
+    return column
 
 
-def _columns(path: Path, sentences: list[_Sentence]) -> tuple[int, list[int]]:
-    """Return the column of the words and those of the entity tags, having checked every line against them."""
-    rows = Counter(row for sentence in sentences for row in sentence.rows)
-    width = median_high(map(len, rows.elements()))
-    numbered = width > 2 and all(sentence.rows[0][0] in ("0", "1") for sentence in sentences)
-    word_column = int(numbered and all(row[0].isdecimal() for row in rows))
-    tag_columns = []
-    for column in range(word_column + 1, width):
-        cells = [row[column] for row in rows if len(row) == width]
-        is_chunks = column < width - 1 and not {"B-NP", "I-NP"}.isdisjoint(cells)
-        if not is_chunks and 2 * sum(bool(TAG.fullmatch(cell)) for cell in cells) > len(cells):
-            tag_columns.append(column)
-    for row in rows:
-        if len(row) != width or not tag_columns or not all(TAG.fullmatch(row[column]) for column in tag_columns):
-            line = next(sentence.line + sentence.rows.index(row) for sentence in sentences if row in sentence.rows)
+def _check_rows(path: Path, blocks: list[Block], columns: Columns) -> None:
+    if columns.misc is not None and not columns.tags:
+        raise ValueError(f"{path}: this CoNLL-U has no entity tags, in a column or as name=B-ORG under MISC")
+    checked = set()
+    for block in blocks:
+        for line, row in zip(block.lines, block.rows, strict=True):
+            if row in checked or _is_not_a_word(row, columns):
+                continue
+            checked.add(row)
+            tags = [columns.tag(row, column) for column in columns.tags] if len(row) == columns.width else []
+            if fault := next(filter(None, map(tag_fault, tags)), None):
+                raise ValueError(f"{path}, line {line}: {fault}")
+            if not tags or not all(tag and (columns.is_bare or parse_tag(tag).mark) for tag in tags):
+                raise ValueError(
+                    f"{path}, line {line}: expected {max(columns.width, 2)} columns, with a word and a tag such as O "
+                    f"or B-ORG, but found {excerpt(list(row))}; correct or remove the line"
+                )
+
+
+def _is_not_a_word(row: Cells, columns: Columns) -> bool:
+    return columns.misc is not None and bool(_NOT_A_WORD.fullmatch(row[0]))
+
+
+def _sentences(blocks: list[Block], columns: Columns) -> Iterator[Block]:
+    """Cut also where an id changes or the count of words starts again. A blank id repeats the one above it."""
+    pieces: list[tuple[Block, tuple[str, ...]]] = []
+    ids = ("",) * len(columns.ids)
+    for block in blocks:
+        if not columns.ids and not columns.counters:
+            pieces.append((block, ids))
+            continue
+        counts = None
+        for line, row in zip(block.lines, block.rows, strict=True):
+            if _is_not_a_word(row, columns):
+                continue
+            before, ids = (ids, counts), tuple(row[at] or last for at, last in zip(columns.ids, ids, strict=True))
+            counts = [tuple(map(int, re.split("[-.]", row[at]))) for at in columns.counters if row[at][:1].isdecimal()]
+            if before[1] is None or ids != before[0] or any(map(tuple.__le__, counts, before[1])):
+                pieces.append((replace(block, rows=[], lines=[]), ids))
+            pieces[-1][0].rows.append(row)
+            pieces[-1][0].lines.append(line)
+    widest = [ids[:1] for _, ids in pieces]
+    is_marked = any(block.document for block in blocks)
+    names_documents = columns.ids and not is_marked and any(before == after for before, after in pairwise(widest))
+    numbers: dict[tuple[str, ...], int] = {}
+    for (sentence, _), name in zip(pieces, widest, strict=True):
+        sentence.document = numbers.setdefault(name, len(numbers) + 1) if names_documents else sentence.document
+        yield sentence
+
+
+def _without_rivals(path: Path, sentences: list[Block], columns: Columns, report: Report) -> Columns:
+    """A column of nested entities is sparse or has other labels. One of predictions mostly repeats the gold."""
+    rows = [row for sentence in sentences for row in sentence.rows]
+    runs = {
+        column: {
+            (sentence.lines[start], sentence.lines[end - 1], label)
+            for sentence in sentences
+            for start, end, label in tagged_runs([columns.tag(row, column) for row in sentence.rows])
+        }
+        for column in columns.tags
+    }
+    kept = list(columns.tags)
+    for first, second in combinations(columns.tags, 2):
+        fewer, more = sorted((runs[first], runs[second]), key=len)
+        labels = [(parse_tag(columns.tag(row, first)).label, parse_tag(columns.tag(row, second)).label) for row in rows]
+        same = sum(one == other != "" for one, other in labels)
+        tagged = min(sum(bool(pair[side]) for pair in labels) for side in (0, 1))
+        if fewer == more:
+            kept = [column for column in kept if column != second]
+        elif 2 * len(fewer & more) > len(fewer) or (2 * len(fewer) >= len(more) and 4 * same >= tagged):
             raise ValueError(
-                f"{path}, line {line}: expected {max(width, 2)} columns, with a word and a tag such as O or B-ORG, "
-                f"but found {excerpt(list(row))}; correct or remove the line"
+                f"{path}, line {min(fewer ^ more)[0]}: the tags in columns {first + 1} and {second + 1} disagree, as "
+                f"gold and predictions do; name the gold, as in --tag_column {first + 1}, or both if they are nested"
             )
-    return word_column, tag_columns
+    if len(kept) > 1:
+        report.note("kept: further columns of entity tags, as nested entities (--tag_column picks one)", str(path))
+    return columns._replace(tags=kept)
 
 
-def write(records: Sequence[Record], output: TextIO, report: Report) -> None:
-    """Write two tab-separated columns in IOB2."""
-    document = None
-    for index, record in enumerate(records):
-        where, text = record_name(record, index), record["text"]
-        report.note("lost: relations, which CoNLL cannot hold", where, count=len(record["relations"]))
-        note_dropped_keys(record, where, "CoNLL", report, kept=("document",))
-        rows = _tagged_words(record, where, report)
-        if not rows:
-            report.note("lost: texts with no word, which CoNLL cannot hold", where)
-            continue
-        if " ".join(word for word, _ in rows) != text:
-            report.note("changed: texts whose spacing CoNLL cannot hold", where)
-        if record.get("document") != document:
-            document = record.get("document")
-            output.write(f"{_DOCUMENT_START}\tO\n\n")
-        output.write("".join(f"{word}\t{tag}\n" for word, tag in rows) + "\n")
+def _note_unused(path: Path, headings: Cells, blocks: list[Block], columns: Columns, report: Report) -> None:
+    rows = {row for block in blocks for row in block.rows if len(row) == columns.width}
+    for column in range(max(columns.word, *columns.tags) + 1, columns.width):
+        is_used = column in (columns.misc, *columns.ids)
+        if not is_used and any(parse_tag(row[column]).mark != "O" for row in rows):
+            name = headings[column] if column < len(headings) else column + 1
+            report.note("not used: columns after the tags, which may hold relations or predictions", str(path), name)
 
 
-def _tagged_words(record: Record, where: str, report: Report) -> list[tuple[str, str]]:
-    text = record["text"]
-    tags = ["O"] * len(text)  # for each character, the tag of a word that starts there
-    cuts = set()
-    for entity in sorted(record["entities"], key=lambda entity: entity["start"] - entity["end"]):
-        start, end = entity["start"], entity["end"]
-        # Longer entities came first, so one that overlaps this covers one of its ends.
-        if tags[start] != "O" or tags[end - 1] != "O":
-            report.note("lost: entities that overlap a longer one, which CoNLL cannot hold", where, text[start:end])
-            continue
-        label = respelled(entity["label"], r"[^\S ]|^ | $", where, report)
-        tags[start:end] = [f"B-{label}"] + [f"I-{label}"] * (end - start - 1)
-        cuts |= {start, end}
-    return [
-        (text[left:right], tags[left])
-        for start, end in split_words(text)
-        for left, right in pairwise([start, *sorted(cuts.intersection(range(start + 1, end))), end])
-    ]
+def _relations(sentence: Block, has_heads: bool, where: str) -> Iterator[tuple[int, int, str]]:
+    """Yield the last word of each end, from `['works_for'] [4]` on the head's line or `# relations = 1;2;4;5;label`."""
+    for index, row in enumerate(sentence.rows if has_heads else ()):
+        labels, tails = map(ast.literal_eval, row[-2:])
+        if len(labels) != len(tails):
+            raise ValueError(f"{where}: the relations {labels} need as many words to point at, not {tails}")
+        yield from ((index, tail, label) for label, tail in zip(labels, tails, strict=True) if label != "N")
+    for listed in "|".join(sentence.settings.get("relations", ())).split("|"):
+        if match := _RELATION_COMMENT.fullmatch(listed.strip()):
+            yield int(match[2]) - 1, int(match[4]) - 1, match[5]
+        elif listed.strip():
+            yield -1, -1, listed
+
+
+def _links(
+    relations: Iterator[tuple[int, int, str]], spans: list[DraftEntity], where: str, report: Report
+) -> Iterator[DraftRelation]:
+    keys = {span.key[1]: span.key for span in reversed(spans) if isinstance(span.key, tuple)}
+    for head, tail, label in relations:
+        if head in keys and tail in keys:
+            yield DraftRelation(keys[head], keys[tail], label)
+        else:
+            report.note("left out: relations with an end that is not an entity", where, label)

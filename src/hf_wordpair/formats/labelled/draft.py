@@ -2,14 +2,20 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
+
+import regex
 
 from hf_wordpair.formats.characters import excerpt
 from hf_wordpair.formats.report import UNLABELLED, Report
+from hf_wordpair.tokenization.words import UNSPACED
 
 Fields = dict[str, Any]
 
+UNTYPED_LABEL = "Entity"
+
+_UNSPACED = regex.compile(rf"[{UNSPACED}\p{{Hangul}}]")
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 
 
@@ -39,9 +45,14 @@ class Draft:
     spans: list[DraftEntity]
     links: list[DraftRelation] = field(default_factory=list)
     extra: Fields = field(default_factory=dict)
-    task: Hashable = None  # drafts that share a task are rival answers, and the last one wins
+    task: Hashable = None  # drafts that share a task and a text are rival answers
+    version: str = ""  # when the task last changed; the latest rival wins, and then the last
+    is_withdrawn: bool = False  # a version of a task that has no answer, and so cancels earlier ones
+    is_pair: bool = False  # judges one pair of entities, and other drafts of this text may judge others
+    fault: str = ""  # why the task is of no use, which is an error only where it is common
+    may_be_stale: bool = False  # the tool lets a text change after it is labelled
     maybe_unlabelled: bool = False  # the tool writes "no entities" and "not looked at" alike
-    maybe_utf16: bool = False  # the tool runs in a browser, which counts an emoji twice
+    units: tuple[str, ...] = ("codepoints",)  # what the tool's offsets may count
     had_byte_order_mark: bool = False
 
     @property
@@ -71,7 +82,7 @@ def first_item(value: object) -> Any:
 
 def first_has(value: object, key: str) -> bool:
     """Tell whether the value is a list of objects with this key."""
-    item = first_item(value)
+    item = first_item(as_objects(value))
     return isinstance(item, dict) and key in item
 
 
@@ -88,20 +99,56 @@ def piece(start: Any, end: Any) -> list[tuple[int, int]]:
     return [(whole_number(start), whole_number(end))]
 
 
-class Tokens:
-    """A pre-split text, joined with single spaces unless its tokens are characters."""
+def as_objects(value: Any) -> Any:
+    """`datasets` stores a `Sequence` of objects as an object of lists."""
+    columns = list(value.values()) if isinstance(value, dict) else []
+    if columns and all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
+        return [dict(zip(value, values, strict=True)) for values in zip(*columns, strict=True)]
+    return value
 
-    def __init__(self, tokens: Sequence[str], where: str, report: Report, separator: str = " ") -> None:
+
+def are_characters(tokens: Sequence[str]) -> bool:
+    """Tell whether text is given a character a token. A number or a Latin word is at times kept whole."""
+    longer = [token for token in tokens if len(token) > 1]
+    if 2 * len(longer) > len(tokens):
+        return False
+    if " " in tokens and len(longer) <= 0.1 * len(tokens):
+        return True
+    unspaced = len(_UNSPACED.findall("".join(tokens)))
+    is_segmented = sum(not token.isascii() for token in longer) > 0.05 * len(tokens)
+    return not is_segmented and 3 * unspaced > len(tokens)
+
+
+class Tokens:
+    """A pre-split text, joined with single spaces unless its tokens are characters or are said to be `unspaced`."""
+
+    def __init__(
+        self,
+        tokens: Sequence[str],
+        where: str,
+        report: Report,
+        by_character: bool | None = None,
+        unspaced: Sequence[bool] = (),
+    ) -> None:
         if not isinstance(tokens, list | tuple) or not all(isinstance(token, str) for token in tokens):
             raise ValueError(f"the tokens must be a list of strings, not {excerpt(tokens)}")
         escaped = sum(map(_BRACKETS.__contains__, tokens))
         report.note("repaired: brackets spelled as -LRB- and the like", where, count=escaped)
-        words = [_BRACKETS.get(token) or token for token in tokens] if escaped else tokens
-        self.text, self._gap = separator.join(words), len(separator)
-        self._starts = [0, *accumulate(len(word) + self._gap for word in words)]
+        self._words = words = [_BRACKETS.get(token) or token for token in tokens] if escaped else tokens
+        if are_characters(words) if by_character is None else by_character:
+            unspaced = [not _are_latin_words(*pair) for pair in pairwise([*words, ""])]
+        if any(unspaced):
+            spaced = [word if joined else f"{word} " for word, joined in zip(words, unspaced, strict=True)]
+            self._starts = [0, *accumulate(map(len, spaced))]
+            self.text = "".join([*spaced[:-1], words[-1]])
+        else:
+            self.text, self._starts = " ".join(words), [0, *accumulate(len(word) + 1 for word in words)]
 
     def __len__(self) -> int:
-        return len(self._starts) - 1
+        return len(self._words)
+
+    def between(self, start: int, end: int) -> str:
+        return " ".join(self._words[start:end])
 
     def span(self, ranges: list[tuple[int, int]], label: str, key: Hashable = None) -> DraftEntity:
         """Return the span over ranges of tokens, end exclusive."""
@@ -109,7 +156,11 @@ class Tokens:
             if not 0 <= start < end <= len(self):
                 raise ValueError(
                     f"the {excerpt(label)} entity from token {start} to just before token {end} is empty or lies "
-                    f"outside the {len(self)} tokens; check whether the file's end offsets are inclusive"
+                    f"outside the {len(self)} tokens; check whether the file's ends are inclusive, or count characters"
                 )
-        pieces = [(self._starts[start], self._starts[end] - self._gap) for start, end in ranges]
+        pieces = [(self._starts[start], self._starts[end - 1] + len(self._words[end - 1])) for start, end in ranges]
         return DraftEntity(pieces, label, key, quote=" ".join(self.text[start:end] for start, end in pieces))
+
+
+def _are_latin_words(first: str, second: str) -> bool:
+    return len(first) > 1 and len(second) > 1 and (first + second).isascii() and first.isalpha() and second.isalpha()

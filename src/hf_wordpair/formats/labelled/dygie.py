@@ -8,6 +8,8 @@ from hf_wordpair.formats.report import UNLABELLED, Report
 
 from .draft import Draft, DraftRelation, Fields, Tokens, other_keys, whole_number
 
+KEYS = ("sentences", "ner")
+
 _UNUSED = ("clusters", "events")
 
 

@@ -1,6 +1,5 @@
 """How a writer says what its format cannot hold."""
 
-import re
 from collections.abc import Collection, Mapping
 
 from hf_wordpair.formats.report import Report
@@ -8,10 +7,6 @@ from hf_wordpair.modeling.records import Record
 
 _RECORD_KEYS = {"text", "entities", "relations"}
 _ITEM_KEYS = {"start", "end", "label", "text", "head", "tail"}
-
-
-def record_name(record: Record, index: int) -> str:
-    return f"record {index + 1}" + (f" (id {record['id']})" if "id" in record else "")
 
 
 def note_dropped_keys(
@@ -27,11 +22,3 @@ def note_dropped_keys(
                 report.note(f"lost: entities' and relations' other keys, which {format} cannot hold", where, key)
             elif not scores_kept:
                 report.note(f"lost: scores, which {format} cannot hold", where)
-
-
-def respelled(label: str, forbidden: str, where: str, report: Report) -> str:
-    """Return the label with an underscore for each match of the pattern `forbidden`."""
-    allowed = re.sub(forbidden, "_", label)
-    if allowed != label:
-        report.note("changed: labels with a character that the format forbids, now an underscore", where, label)
-    return allowed

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from hf_wordpair.formats.report import UNLABELLED, Report
 
-from .draft import Draft, DraftEntity, DraftRelation, Fields, other_keys, piece
+from .draft import Draft, DraftEntity, DraftRelation, Fields, as_objects, first_has, other_keys, piece
+
+KEYS = ("text", "spans", "answer", "start", "end", "label")
 
 _TOOL_KEYS = ("text", "tokens", "spans", "relations", "answer", "versions")
 _NOT_ACCEPTED = {"reject": "left out: tasks that were rejected", "ignore": "left out: tasks that were skipped"}
@@ -12,7 +14,9 @@ _NOT_ACCEPTED = {"reject": "left out: tasks that were rejected", "ignore": "left
 
 def recognises(row: Fields) -> bool:
     answered = row.get("answer") in ("accept", "reject", "ignore")
-    return "text" in row and row.get("entities") is None and (answered or "spans" in row or "_input_hash" in row)
+    spans = row.get("spans", ())
+    has_spans = spans in ([], None) or (first_has(spans, "start") and first_has(spans, "label"))
+    return "text" in row and row.get("entities") is None and (answered or has_spans or "_input_hash" in row)
 
 
 def parse(row: Fields, where: str, report: Report) -> Iterator[Draft]:
@@ -26,11 +30,11 @@ def parse(row: Fields, where: str, report: Report) -> Iterator[Draft]:
         return
     spans = [
         DraftEntity(piece(span["start"], span["end"]), span["label"], (span["start"], span["end"]), _quote(span, row))
-        for span in row.get("spans") or []
+        for span in as_objects(row.get("spans")) or []
     ]
     known = {span.key for span in spans}
     links = []
-    for relation in row.get("relations") or []:
+    for relation in as_objects(row.get("relations")) or []:
         head, tail = ((relation[end]["start"], relation[end]["end"]) for end in ("head_span", "child_span"))
         if head in known and tail in known:
             links.append(DraftRelation(head, tail, relation["label"]))

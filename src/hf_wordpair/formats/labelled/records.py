@@ -7,11 +7,26 @@ from hf_wordpair.formats.json_files import write_json_lines
 from hf_wordpair.formats.report import Report
 from hf_wordpair.modeling.records import Record
 
-from .draft import Draft, DraftEntity, DraftRelation, Fields, first_has, is_labelled, other_keys, piece, whole_number
+from .draft import (
+    Draft,
+    DraftEntity,
+    DraftRelation,
+    Fields,
+    as_objects,
+    first_has,
+    is_labelled,
+    other_keys,
+    piece,
+    whole_number,
+)
+
+KEYS = ("text", "entities", "start", "end", "label")
 
 
 def recognises(row: Fields) -> bool:
-    return "text" in row and first_has(row.get("entities"), "start") and first_has(row["entities"], "label")
+    entities = row.get("entities")
+    is_indexed = not row.get("relations") or first_has(row["relations"], "label")
+    return "text" in row and all(first_has(entities, key) for key in KEYS[2:]) and is_indexed
 
 
 def parse(row: Fields, where: str, report: Report) -> Iterator[Draft]:
@@ -26,20 +41,20 @@ def parse(row: Fields, where: str, report: Report) -> Iterator[Draft]:
             quote=entity.get("text"),
             extra=other_keys(entity, "start", "end", "label", "text"),
         )
-        for index, entity in enumerate(row["entities"])
+        for index, entity in enumerate(as_objects(row["entities"]))
     ]
-    yield Draft(where, text, spans, indexed_links(row, "label"), other_keys(row, "text", "entities", "relations"))
+    yield Draft(where, text, spans, _links(row), other_keys(row, "text", "entities", "relations"))
 
 
-def indexed_links(row: Fields, label_key: str) -> list[DraftRelation]:
+def _links(row: Fields) -> list[DraftRelation]:
     return [
         DraftRelation(
             whole_number(relation["head"]),
             whole_number(relation["tail"]),
-            relation[label_key],
-            other_keys(relation, "head", "tail", label_key),
+            relation["label"],
+            other_keys(relation, "head", "tail", "label"),
         )
-        for relation in row.get("relations") or []
+        for relation in as_objects(row.get("relations")) or []
     ]
 
 

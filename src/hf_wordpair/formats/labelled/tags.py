@@ -1,59 +1,53 @@
 """`tokens` with one tag each in `ner_tags`, as token classification datasets have them."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from hf_wordpair.formats.characters import excerpt
 from hf_wordpair.formats.report import UNLABELLED, Report
 
-from .draft import Draft, DraftEntity, Fields, Tokens, first_item, other_keys
+from .draft import Draft, Fields, Tokens, first_item, other_keys
+from .tagging import parse_tag, tagged_spans
 
-TAG = re.compile(r"O|(?P<prefix>[BIMELSU])(?:-(?P<label>.+))?")
-UNTYPED_LABEL = "Entity"
+KEYS = ("tokens", "ner_tags")
 
-_TAG_KEYS = ("ner_tags", "tags", "labels")
+_WORD_KEYS = ("tokens", "words", "token", "sentence", "text")
+_TAG_KEYS = ("ner_tags", "tags", "labels", "ner", "label", "ner_labels", "ner_tag", "tag")
 
 
 def recognises(row: Fields) -> bool:
-    tagged = "ner_tags" in row or ("text" not in row and _tag_key(row) is not None)
-    return tagged and "tokens" in row and "entities" not in row
+    if "entities" in row:
+        return False
+    if "tokens" in row and ("ner_tags" in row or ("text" not in row and _tag_key(row) in ("tags", "labels"))):
+        return True
+    words, tags = _items(row.get(_word_key(row))), _items(row.get(_tag_key(row) or ""))
+    if not words or len(words) != len(tags) or not isinstance(words[0], str):
+        return False
+    # A list of topics beside a short text can have its length by chance.
+    return all(isinstance(tag, str) and parse_tag(tag).mark for tag in tags) or "O" in tags
+
+
+def _word_key(row: Fields) -> str:
+    present = [key for key in _WORD_KEYS if key in row]
+    return next((key for key in present if isinstance(row[key], list)), present[0] if present else "tokens")
 
 
 def _tag_key(row: Fields) -> str | None:
     return next((key for key in _TAG_KEYS if row.get(key) is not None), None)
 
 
+def _items(value: object) -> list:
+    """A table's cell holds a sentence's words, or its tags, with spaces between them."""
+    return value.split() if isinstance(value, str) and " " in value else value if isinstance(value, list) else []
+
+
 def parse(row: Fields, where: str, report: Report) -> Iterator[Draft]:
-    tokens = Tokens(row["tokens"], where, report)
-    key = _tag_key(row)
-    if key is None or first_item(row[key]) == -1:  # a benchmark hides its test labels as -1
+    word_key, key = _word_key(row), _tag_key(row)
+    words, tags = row[word_key], row.get(key or "")
+    if isinstance(tags, str):
+        words, tags = words.split() if isinstance(words, str) else words, tags.split()
+    tokens = Tokens(words, where, report)
+    if key is None or first_item(tags) == -1:  # a benchmark hides its test labels as -1
         report.note(UNLABELLED, where)
         return
-    if not isinstance(row[key], list) or len(row[key]) != len(tokens):
+    if not isinstance(tags, list) or len(tags) != len(tokens):
         raise ValueError(f"`{key}` must be a list with one tag for each of the {len(tokens)} tokens")
-    yield Draft(where, tokens.text, tagged_spans(tokens, row[key]), extra=other_keys(row, "tokens", key))
-
-
-def tagged_spans(tokens: Tokens, tags: Sequence[str]) -> list[DraftEntity]:
-    return [tokens.span([(start, end)], label) for start, end, label in tagged_runs(tags)]
-
-
-def tagged_runs(tags: Sequence[str]) -> list[tuple[int, int, str]]:
-    """Decode IOB1, IOB2, BILOU, BIOES and BMES alike. A bare label, as in `PER PER O`, counts as inside."""
-    runs: list[tuple[int, int, str]] = []
-    open_label = None
-    for index, tag in enumerate(tags):
-        if tag == "O":
-            open_label = None
-            continue
-        if not isinstance(tag, str) or tag.isdecimal():
-            raise ValueError(
-                f"the tag {excerpt(tag)} has no name; write tags such as B-ORG, "
-                "or cast the dataset's column to a list of ClassLabel"
-            )
-        match = TAG.fullmatch(tag)
-        prefix, label = (match["prefix"], match["label"] or UNTYPED_LABEL) if match else ("I", tag)
-        start = runs.pop()[0] if prefix in "IMEL" and label == open_label else index
-        runs.append((start, index + 1, label))
-        open_label = label if prefix in "BIM" else None
-    return runs
+    yield Draft(where, tokens.text, tagged_spans(tokens, tags), extra=other_keys(row, word_key, key))

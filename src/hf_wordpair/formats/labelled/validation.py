@@ -1,70 +1,76 @@
 """Turn drafts into records: the checks and repairs that every format shares."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from itertools import pairwise
-from typing import cast
+from typing import Any, cast
 
 from hf_wordpair.formats.characters import excerpt
 from hf_wordpair.formats.report import Report
 from hf_wordpair.modeling.records import Entity, Record, Relation
 from hf_wordpair.tokenization.words import split_words
 
-from .draft import Draft, DraftEntity, DraftRelation
+from . import records
+from .draft import UNTYPED_LABEL, Draft, DraftEntity, DraftRelation
+from .label_map import LabelMap, is_negative
 from .offsets import Pieces, align
 
 Identity = tuple[int, int, str]
 
 
-def choose_answers(drafts: Iterable[Draft], report: Report) -> list[Draft]:
-    """Keep each task's last answer, and count the answers that it displaces."""
-    chosen: dict[Hashable, Draft] = {}
-    for index, draft in enumerate(drafts):
-        key = index if draft.task is None else (str(draft.task), str(draft.text))
-        rival = chosen.get(key)
-        if rival and (rival.looks_unlabelled or draft.looks_unlabelled):
-            report.note("left out: empty copies of a text that is there already", draft.where)
-            draft = rival if draft.looks_unlabelled else draft
-        elif rival:
-            verdict = "agree" if _answer(rival) == _answer(draft) else "disagree"
-            report.note(f"left out: other answers to a task, which {verdict} with the one used", rival.where)
-        chosen[key] = draft
-    return list(chosen.values())
+def relabelled(record: Record, label_map: LabelMap) -> Record:
+    """Return a model's record as it would be read from a file, with these labels changed."""
+    (draft,) = records.parse(dict(record), "the answer", Report())
+    return cast(Record, {**record, **to_record(draft, label_map, Report())})
 
 
-def _answer(draft: Draft) -> set[str]:
-    places = {span.key: span.pieces for span in draft.spans}
-    spans = {str((span.pieces, span.label)) for span in draft.spans}
-    return spans | {str((places.get(link.head), places.get(link.tail), link.label)) for link in draft.links}
-
-
-def to_record(draft: Draft, offset_unit: str | None, report: Report) -> Record:
-    _check_types(draft)
+def to_record(draft: Draft, label_map: LabelMap, report: Report) -> Record:
+    check_types(draft)
     words = _Words(draft.text)
     entities: dict[Identity, Entity] = {}
     identities: dict[Hashable, Identity | None] = {}
-    for span, pieces in zip(draft.spans, align(draft, offset_unit, report), strict=True):
+    for span, pieces in zip(draft.spans, align(draft, report), strict=True):
         where = span.where or draft.where
-        identity = None
-        if place := _usable_place(words, pieces, where, report):
+        identity, label = None, _mapped(span.label, label_map, where, report)
+        if label and (place := _usable_place(words, pieces, where, report)):
             start, end = place
-            identity = (start, end, span.label)
-            entity = {"start": start, "end": end, "label": span.label, "text": draft.text[start:end], **span.extra}
-            if entities.setdefault(identity, cast(Entity, entity)) is not entity:
+            identity = (start, end, label)
+            if label == UNTYPED_LABEL:
+                report.note(f"kept: entities with no type, as {label!r}, so a model will not tell kinds apart", where)
+            entity = {"start": start, "end": end, "label": label, "text": draft.text[start:end], **span.extra}
+            if not _add(entities, identity, entity):
                 report.note("repaired: entities listed twice", where, entity["text"])
-        first_named = identities.setdefault(span.key, identity)
+        first_named = identities[span.key] = identities.get(span.key) or identity
         if span.key is not None and first_named and identity and first_named[:2] != identity[:2]:
             raise ValueError(f"{where}: two entities have the id {excerpt(span.key)}; give each its own")
 
     order = {identity: index for index, identity in enumerate(sorted(entities))}
-    relations = _relations(draft, {key: order[found] if found else None for key, found in identities.items()}, report)
+    indices = {key: order[found] if found else None for key, found in identities.items()}
+    relations = _relations(draft, indices, label_map, report)
     first = {"id": draft.extra["id"]} if "id" in draft.extra else {}
     core = {"text": draft.text, "entities": [entities[identity] for identity in order], "relations": relations}
     return cast(Record, first | core | draft.extra | core)
 
 
-def _check_types(draft: Draft) -> None:
+def _add(items: dict[Any, Any], identity: Hashable, item: Mapping[str, Any]) -> bool:
+    """Tell whether the item is new. Of two that are the same, the surer one stays."""
+    first = items.setdefault(identity, item)
+    if item.get("score", 0) > first.get("score", 0):
+        items[identity] = item
+    return first is item
+
+
+def _mapped(label: str, label_map: LabelMap, where: str, report: Report) -> str | None:
+    if label not in label_map:
+        return label
+    new = label_map[label]
+    report.note(f"renamed: {label!r} to {new!r}" if new else f"dropped: {label!r}", where)
+    report.matched_labels.add(label)
+    return new
+
+
+def check_types(draft: Draft) -> None:
     if not isinstance(draft.text, str):
         raise ValueError(f"{draft.where}: the text must be a string, not {excerpt(draft.text)}")
     items: list[DraftEntity | DraftRelation] = [*draft.spans, *draft.links]
@@ -121,7 +127,9 @@ def _usable_place(words: _Words, pieces: Pieces, where: str, report: Report) -> 
     return start, end
 
 
-def _relations(draft: Draft, indices: dict[Hashable, int | None], report: Report) -> list[Relation]:
+def _relations(
+    draft: Draft, indices: dict[Hashable, int | None], label_map: LabelMap, report: Report
+) -> list[Relation]:
     relations: dict[tuple[int, int, str], Relation] = {}
     for link in draft.links:
         where = link.where or draft.where
@@ -131,12 +139,13 @@ def _relations(draft: Draft, indices: dict[Hashable, int | None], report: Report
                     f"{where}: the {excerpt(link.label)} relation points at entity {excerpt(key)}, "
                     "which does not exist; correct or remove the relation"
                 )
-        head, tail = indices[link.head], indices[link.tail]
-        if head is None or tail is None:
+        head, tail, label = indices[link.head], indices[link.tail], _mapped(link.label, label_map, where, report)
+        if label is None:
+            continue
+        if is_negative(label, draft.is_pair):
+            report.note("kept as negatives: pairs labelled as having no relation", where, label)
+        elif head is None or tail is None:
             report.note("left out: relations of an entity that was left out", where, link.label)
-        elif (head, tail, link.label) in relations:
+        elif not _add(relations, (head, tail, label), {"head": head, "tail": tail, "label": label, **link.extra}):
             report.note("repaired: relations listed twice", where, link.label)
-        else:
-            relation = {"head": head, "tail": tail, "label": link.label, **link.extra}
-            relations[head, tail, link.label] = cast(Relation, relation)
     return list(relations.values())

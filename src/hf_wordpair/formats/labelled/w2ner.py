@@ -4,11 +4,15 @@ from collections.abc import Iterator
 
 from hf_wordpair.formats.report import Report
 
-from .draft import Draft, Fields, Tokens, is_labelled, other_keys, whole_number
+from .draft import Draft, Fields, Tokens, as_objects, first_item, is_labelled, other_keys, whole_number
+
+KEYS = ("sentence", "ner", "index", "type")
 
 
 def recognises(row: Fields) -> bool:
-    return isinstance(row.get("sentence"), list) and "text" not in row
+    return (
+        isinstance(row.get("sentence"), list) and "text" not in row and not isinstance(first_item(row.get("ner")), list)
+    )
 
 
 def parse(row: Fields, where: str, report: Report) -> Iterator[Draft]:
@@ -16,7 +20,7 @@ def parse(row: Fields, where: str, report: Report) -> Iterator[Draft]:
     if not is_labelled(row, "ner", where, report):
         return
     spans = []
-    for entity in row["ner"]:
+    for entity in as_objects(row["ner"]):
         indices = [whole_number(index) for index in entity["index"]]
         if not indices:
             raise ValueError("an entity's `index` lists no token")

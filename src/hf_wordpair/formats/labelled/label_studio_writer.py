@@ -1,0 +1,90 @@
+"""Write Label Studio tasks: gold as submitted annotations, and a model's answers as predictions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TextIO
+from xml.etree import ElementTree
+
+from hf_wordpair.formats.json_files import to_json, write_json_array
+from hf_wordpair.formats.report import Report
+from hf_wordpair.modeling.records import Record
+
+from .draft import Fields, other_keys
+from .label_studio import ID_KEY, NAMES_KEY
+from .losses import note_dropped_keys
+
+
+@dataclass
+class Project:
+    """The names in a project's labelling configuration. Label Studio shows no label under other names."""
+
+    text_field: str = "text"
+    to_name: str = "text"
+    from_names: dict[str, str] = field(default_factory=dict)  # by label
+
+    def from_name(self, label: str) -> str:
+        return self.from_names.get(label) or next(iter(self.from_names.values()), "label")
+
+
+def read_project(path: Path) -> Project:
+    try:
+        view = ElementTree.fromstring(path.read_bytes())
+    except ElementTree.ParseError as error:
+        raise ValueError(f"{path}: not a labelling configuration in XML ({error})") from None
+    texts = {text.get("name"): text.get("value", "").removeprefix("$") for text in view.iter("Text")}
+    controls = [control for control in view.iter("Labels") if control.get("toName") in texts and control.get("name")]
+    if not controls:
+        raise ValueError(f"{path}: the configuration has no <Labels> whose toName is a <Text>")
+    to_name = controls[0].attrib["toName"]
+    from_names = {
+        label.get("alias") or label.get("value", ""): control.attrib["name"]
+        for control in controls
+        if control.get("toName") == to_name
+        for label in list(control.iter("Label")) or [control]
+    }
+    return Project(texts[to_name], to_name, from_names)
+
+
+def _project_of(records: Sequence[Mapping[str, Any]]) -> Project:
+    project = Project()
+    for names in (record[NAMES_KEY] for record in records if isinstance(record.get(NAMES_KEY), dict)):
+        project.text_field = names.get("text_field", project.text_field)
+        project.to_name = names.get("to_name", project.to_name)
+        project.from_names |= names.get("from_names", {})
+    return project
+
+
+def write(records: Sequence[Record], output: TextIO, report: Report, project: Project | None = None) -> None:
+    """A text with no entity is gold only in the company of gold alone."""
+    project = project or _project_of(records)
+    is_scored = [any("score" in item for item in (*each["entities"], *each["relations"])) for each in records]
+    are_all_gold = not any(is_scored) and any(record["entities"] for record in records)
+    tasks = []
+    for index, (record, scored) in enumerate(zip(records, is_scored, strict=True)):
+        note_dropped_keys(record, report.place_of(record, index), "Label Studio", report, kept=record, scores_kept=True)
+        renamed = {project.text_field: f"input_{project.text_field}", "text": project.text_field, "id": ID_KEY}
+        kept = other_keys(dict(record), "entities", "relations", NAMES_KEY)
+        task: Fields = {"data": {renamed.get(key, key): value for key, value in kept.items()}}
+        answer = {"result": list(_results(record, project))}
+        if are_all_gold or (record["entities"] and not scored):
+            task["annotations"] = [answer]
+        else:
+            task["predictions"] = [{"model_version": "hf-wordpair"} | answer]
+        tasks.append(to_json(task))
+    write_json_array(tasks, output)
+
+
+def _results(record: Record, project: Project) -> Iterator[Fields]:
+    for index, entity in enumerate(record["entities"]):
+        start, end = entity["start"], entity["end"]
+        value = {"start": start, "end": end, "text": record["text"][start:end], "labels": [entity["label"]]}
+        names = {"from_name": project.from_name(entity["label"]), "to_name": project.to_name}
+        yield {"id": f"e{index}", **names, "type": "labels", "value": value} | _score(entity)
+    for relation in record["relations"]:
+        ends = {"from_id": f"e{relation['head']}", "to_id": f"e{relation['tail']}"}
+        yield ends | {"type": "relation", "direction": "right", "labels": [relation["label"]]} | _score(relation)
+
+
+def _score(item: Mapping[str, Any]) -> Fields:
+    return other_keys({"score": item.get("score")})
