@@ -86,6 +86,26 @@ WITH_RELATION = {
             | {"object": {"@value": "Téra Works"}, "object_type": {"@value": "ORG"}}
         ],
     },
+    "tplinker": {
+        "text": TEXT,
+        "entity_list": [{"text": name, "type": label, "char_span": [a, b]} for a, b, label, name in _SPANS],
+        "relation_list": [{"subj_char_span": [0, 9], "obj_char_span": [16, 26], "predicate": "leads"}],
+    },
+    "spans and triples": {"text": TEXT, "entities": _objects("start", "end", "type"), "triples": [list(FACT)]},
+    "oneie": {
+        "sentence": TEXT,
+        "tokens": WORDS,
+        "entity_mentions": [
+            {"id": label, "text": name, "entity_type": label, "start": start, "end": start + 2}
+            for start, (name, label) in zip((0, 3), MENTIONS, strict=True)
+        ],
+        "relation_mentions": [{"relation_type": "leads", "arguments": [{"entity_id": "PER"}, {"entity_id": "ORG"}]}],
+    },
+    "gliner2's answers": {
+        "text": TEXT,
+        "entities": {"PER": ["Ingo Falk"], "ORG": [{"text": "Téra Works", "start": 16, "end": 26}]},
+        "relation_extraction": {"leads": [["Ingo Falk", "Téra Works"]]},
+    },
     "other names, with ids": {
         "content": TEXT,
         "annotations": [each | {"id": each["tag"]} for each in _objects("begin", "end", "tag")],

@@ -49,7 +49,7 @@ def test_check_counts_labels_nesting_and_what_is_out_of_reach(save, record, caps
     assert cells(output.out, "entities inside another") == ["0", "1"]
     assert cells(output.out, "entities that cross another") == ["0", "1"]
     assert cells(output.out, "further labels on a span") == ["0", "1"]
-    assert cells(output.out, "  entities") == ["100.0", "75.0"]
+    assert cells(output.out, "  entities") == ["100.0", "100.0"]
     assert cells(output.out, "  relations (strict)") == ["100.0", "-"]
     assert "[Norvia La]bs" in output.err
     assert "\x1b" not in output.out

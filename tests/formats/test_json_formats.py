@@ -134,3 +134,18 @@ def test_a_folder_s_other_tables_and_copies_are_not_read(read, save, tmp_path):
     save("notes.csv", 'text,label\nGood one,positive\n"unclosed,1\n')
     save("pom.xml", "<project/>")
     assert read(tmp_path).texts == [TEXT]
+
+
+def test_lists_that_numpy_printed_are_lists(read, save):
+    table = "tokens,ner_tags\n\"['Oslo' 'grew'\n \"\"'s\"\"]\",['B-LOC' 'O' 'O']\n"
+    assert (read(save("a.csv", table)).texts, read(save("a.csv", table)).mentions) == (
+        ["Oslo grew 's"],
+        [("Oslo", "LOC")],
+    )
+
+
+def test_offsets_that_count_tokens_are_not_read_as_characters(read):
+    row = {"text": TEXT, "tokens": WORDS, "entities": [{"start": 0, "end": 2, "label": "PER"}]}
+    with pytest.raises(ValueError, match="seem to count tokens"):
+        read([row])
+    assert read([row], format="token_spans").mentions == MENTIONS[:1]

@@ -106,8 +106,8 @@ WEBANNO = """#FORMAT=WebAnno TSV 3.3
 #Text=Ingo leads Bergen-based staff
 2-1\t20-24\tIngo\t_\t_\t*\tPER\t_\t_\t_\t
 2-2\t25-30\tleads\t_\t_\t_\t_\t_\t_\t_\t
-2-3\t31-43\tBergen-based\t_\t_\t_\t_\t_\t_\t_\t
-2-3.1\t31-37\tBergen\t_\t_\t*\tLOC\t_\t_\t_\t
+2-3\t31-43\tBergen-based\t_\t_\t*[3]\tLOC[3]\t_\t_\t_\t
+2-3.1\t31-37\tBergen\t_\t_\t*[3]\tLOC[3]\t_\t_\t_\t
 2-4\t44-49\tstaff\t_\t_\t_\t_\t_\t_\t_\t
 """
 

@@ -45,6 +45,8 @@ LAYOUTS = {
         ["Sentence #", "Word", "POS", "Tag"],
         lambda number, index, word, tag: ["" if index else f"Sentence: {number}", word, "NN", tag],
     ),
+    "other headings": (["reseña", "palabra", "etiqueta"], lambda number, index, word, tag: [f"r {number}", word, tag]),
+    "ids last": (None, lambda number, index, word, tag: [word, tag, number + 1]),
     "pandas": (
         ["", "words", "labels", "sentence_id"],
         lambda number, index, word, tag: [7 * number + index, word, tag, number],
@@ -106,7 +108,8 @@ def test_predictions_beside_the_gold_are_never_merged_with_it(read, save, capsys
 @pytest.mark.parametrize(
     "content",
     [
-        "#doc 1\n0\tIngo\tB-PER\t['N']\t[0]\n1\tFalk\tI-PER\t['leads']\t[2]\n2\tTéra\tB-ORG\t['N']\t[2]\n3\t.\tO\t['N']\t[3]\n",
+        "#doc 1\n0\tIngo\tB-PER\t['N']\t[0]\n1\tFalk\tI-PER\t['leads']\t[2]\n"
+        "2\tTéra\tB-ORG\t['N']\t[2]\n3\t.\tO\t['N']\t[3]\n",
         "# global.columns = ID FORM NER\n# relations = 1;2;3;3;leads\n1\tIngo\tB-PER\n2\tFalk\tI-PER\n3\tTéra\tB-ORG\n",
     ],
 )
@@ -124,3 +127,30 @@ def test_relations_beside_the_tags_are_read(read, save, content):
 )
 def test_tokens_that_are_characters_get_no_spaces(read, tokens, text):
     assert read([{"tokens": tokens, "ner_tags": ["O"] * len(tokens)}]).texts == [text]
+
+
+@pytest.mark.parametrize(
+    ("content", "text", "mention"),
+    [
+        ("O\tin\nB-LOC\tOslo\nO\tnow\n", "in Oslo now", ("Oslo", "LOC")),
+        ("en:in\tO\nen:Oslo\tB-LOC\nen:now\tO\n", "in Oslo now", ("Oslo", "LOC")),
+        ("在0\tO\n上0\tB-LOC\n海1\tI-LOC\n", "在上海", ("上海", "LOC")),
+        ("in\tOTHER\nOslo\tLOC\nnow\tOTHER\n", "in Oslo now", ("Oslo", "LOC")),
+        ("#Oslo\tLOC\nis\tO\nnice\tO\n", "#Oslo is nice", ("#Oslo", "LOC")),
+        ("in -X- _ O\nOslo -X- _ B-Birth Place\n", "in Oslo", ("Oslo", "Birth Place")),
+        ("in APPR I-PC O\nOslo NE I-NC I-LOC\n", "in Oslo", ("Oslo", "LOC")),
+        ("1\tin\tO\n2\tOslo\tB-LOC\t-\tname\n3\tOslo\tI-LOC\n", "in Oslo Oslo", ("Oslo Oslo", "LOC")),
+    ],
+)
+def test_the_habits_of_public_corpora_are_understood(read, save, content, text, mention):
+    result = read(save("a.txt", content))
+    assert (result.texts, result.mentions) == ([text], [mention])
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["name,team\nAna,Sales\nBo,-\nCy,-\n", "name,blood\nAna,A\nBo,O\nCy,O\n", "item,size\nhat,S\ncap,M\nbag,L\n"],
+)
+def test_an_ordinary_table_is_not_read_as_tags(read, save, content):
+    with pytest.raises(ValueError, match="not labelled data"):
+        read(save("a.csv", content))

@@ -37,7 +37,7 @@ def test_flat_gold_in_long_documents_comes_back_from_its_windows(seed):
         parts.append(f"{head} {'and ' * generator.randint(1, 20)}{tail}.")
         partner = generator.randint(max(2 * sentence - 2, 0), 2 * sentence)
         relations.add((2 * sentence + 1, generator.choice("rs"), partner))
-    gold = [record(" ".join(parts), *sorted(relations))]
+    gold = [record(" ".join(parts), *sorted(relations))] * 3  # so that nothing is taken for a slip
     scores = score(gold, best_reachable(gold))
     assert scores["entities"]["micro"]["f1"] == scores["relations_strict"]["micro"]["f1"] == 1
 

@@ -9,6 +9,7 @@ from .overlaps import Overlap, overlaps
 
 Ends = tuple[str, str]
 
+FEWEST_CASES = 3
 # What is rarer costs less than half a point of recall when it is ruled out.
 SHARE_OF_SLIPS = 0.005
 # A relation that joins more pairs of types is loosely typed, and its rare pairs are no slips.
@@ -18,7 +19,7 @@ SHARE_OF_UNUSUAL_ENDS = 0.1
 
 def is_habit(count: int, total: int, share: float = SHARE_OF_SLIPS) -> bool:
     """One or two cases are no habit, unless there is hardly any data."""
-    return count > share * total and count >= min(3, total / 4)
+    return count > share * total and count >= min(FEWEST_CASES, total / 20)
 
 
 def overlapped(record: Record) -> Iterator[tuple[Overlap, Entity]]:
@@ -48,7 +49,7 @@ def usual_ends(records: Iterable[Record]) -> dict[str, set[Ends]]:
     usual = {}
     for label, pairs in counts.items():
         total = pairs.total()
-        common = {ends for ends, count in pairs.items() if is_habit(count, total)}
+        common = {ends for ends, count in pairs.items() if count >= FEWEST_CASES and is_habit(count, total)}
         rare = total - sum(map(pairs.__getitem__, common))
         is_strict = len(common) <= MOST_USUAL_ENDS and rare <= SHARE_OF_UNUSUAL_ENDS * total
         usual[label] = common if is_strict else set(pairs)

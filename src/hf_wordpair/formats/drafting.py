@@ -108,11 +108,11 @@ class Drafter:
         try:
             rows.extend(table_rows(file, self.report))
         except ValueError as error:
-            if any(recognise_row(row) for _, row in rows) or "annotation_id" in file.first_line:
+            if any(recognise_row(row) for _, row in unwrapped(rows)) or "annotation_id" in file.first_line:
                 raise
             raise UnknownFormatError(file.path, "no row shows labels before a fault", str(error)) from None
-        if not (self.format or self.tag_columns or any(recognise_row(row) for _, row in rows)):
-            seen = f"its first line is {excerpt(file.first_line.strip(), 120)} and no column holds tags or spans"
+        if not (self.format or self.tag_columns or any(recognise_row(row) for _, row in unwrapped(rows))):
+            seen = f"it starts with {excerpt(file.first_line.strip(), 120)} and has no known column of tags or spans"
             raise UnknownFormatError(file.path, seen, _nearest_text_format(file))
         return rows
 

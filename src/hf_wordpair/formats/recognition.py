@@ -85,7 +85,7 @@ def recognise(file: InputFile, expect_labels: bool) -> str:
             return "bioc_xml"
         if suffix == ".pubtator" or pubtator.recognises(file.head, expect_labels):
             return "pubtator"
-        if conll.recognises(file.head, expect_labels):
+        if conll.recognises(file.head, expect_labels, suffix == ".csv"):
             return "conll"
     return suffix[1:] if suffix in (".csv", ".tsv") else "text"
 

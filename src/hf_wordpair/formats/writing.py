@@ -88,7 +88,7 @@ def _write_brat(files: Mapping[str, str], folder: Path, overwrite: bool, report:
 
         ours = _unchanged_since_written(folder, present)
         contents = {name: content.encode(errors="replace") for name, content in files.items()}
-        for name in brat.CONFIGURATIONS:
+        for name in sorted(contents.keys() & {brat.CONFIGURATION, brat.VISUAL_CONFIGURATION}):
             if (folder / name).exists() and name not in ours:
                 del contents[name]
                 report.note("kept: the folder's own configuration, which may lack some labels", name)

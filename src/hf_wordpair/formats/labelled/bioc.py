@@ -8,12 +8,13 @@ from hf_wordpair.formats.files import InputFile
 from hf_wordpair.formats.report import Report
 
 from .draft import UNTYPED_LABEL, Draft, DraftEntity, DraftRelation, Fields, first_has, whole_number
+from .lookup import find
 from .offsets import align
 from .passages import Passages
-from .shaped import find
 
 KEYS = ("passages", "offset", "annotations")
 
+_TAIL_ROLES = ("arg2", "object", "tail", "target")
 _PARTS = ("passage", "sentence", "annotation", "location", "relation", "node")
 
 
@@ -73,7 +74,8 @@ def parse(row: Fields, where: str, report: Report) -> Iterator[Draft]:
             span.key = None
     links = []
     for relation in relations:
-        ends = [node["refid"] for node in relation.get("nodes") or ()]
+        nodes = sorted(relation.get("nodes") or (), key=lambda node: str(node.get("role")).lower() in _TAIL_ROLES)
+        ends = [node["refid"] for node in nodes]
         label = find(relation.get("infons"), "type|relation|relation type")
         if len(ends) == 2 and keys.issuperset(ends) and label:
             links.append(DraftRelation(ends[0], ends[1], label))

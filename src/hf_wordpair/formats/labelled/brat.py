@@ -26,7 +26,7 @@ _SAFE_NAME = re.compile(r"\w[\w.-]{0,50}")
 _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]|_(?=u[0-9A-F]{4})|^-")
 _SPELLED = re.compile(r"_u([0-9A-F]{4,5}|10[0-9A-F]{4})_")
 
-CONFIGURATIONS = ("annotation.conf", "visual.conf")
+CONFIGURATION, VISUAL_CONFIGURATION = "annotation.conf", "visual.conf"
 MOST_EQUIVALENT = 100
 
 
@@ -96,7 +96,8 @@ def write(records: Sequence[Record], report: Report) -> dict[str, str]:
         )
     # brat shows a type under the name that this file gives it.
     shown = "".join(f"{_name(label)} | {one_line(label).replace('|', '/')}\n" for label in spelled)
-    return files | dict(zip(CONFIGURATIONS, (_configuration(records), f"[labels]\n{shown}\n[drawing]\n"), strict=True))
+    files |= {VISUAL_CONFIGURATION: f"[labels]\n{shown}\n[drawing]\n"} if shown else {}
+    return files | {CONFIGURATION: _configuration(records)}
 
 
 def _name(label: str) -> str:

@@ -14,16 +14,20 @@ from hf_wordpair.formats.report import Report
 from .draft import Draft, DraftEntity, DraftRelation, Tokens, are_characters
 from .tagging import parse_tag, tag_fault, tagged_runs, tagged_spans
 from .token_columns import Columns, find_columns
-from .token_rows import Block, Cells, heading_key, read_blocks
+from .token_rows import Cells, RowGroup, heading_key, read_blocks
 
 SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes", ".conllu", ".conllup")
 
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # CoNLL-U's contractions, whose words follow, and its empty nodes
 _LISTS_OF_HEADS = re.compile(r"\[('[^']*'(, ?)?)+\] \[(\d+(, ?)?)+\]")
+_MARKS_ON_EVERY_WORD = {
+    re.compile(r"^[a-z]{2,3}(-[a-z]+)*:(?=.)"): "a language's code before them",
+    re.compile(r"(?<=^.)\d+$"): "one character and its place in a word",
+}
 _RELATION_COMMENT = re.compile(r"(\d+);(\d+);(\d+);(\d+);(.+)")
 
 
-def recognises(head: str, expect_labels: bool) -> bool:
+def recognises(head: str, expect_labels: bool, is_csv: bool) -> bool:
     """Look for a column of single words and, on lines of one width, a column of tags.
 
     Prose has "B-cell" and "O" in it, so unless labels are expected, nearly every line must fit, and both kinds of
@@ -41,6 +45,8 @@ def recognises(head: str, expect_labels: bool) -> bool:
         ]
         outside, typed = sum(tag.mark == "O" for tag in tags), sum(tag.is_typed for tag in tags)
         fitting = len(tags) if columns.is_bare else sum(bool(tag.mark) for tag in tags)
+        if (columns.is_bare or (is_csv and not (typed and outside))) and not _is_running_text(blocks, columns):
+            continue
         if not expect_labels:
             is_sure = (typed and outside) or (len(rows) > 4 and 3 * sum(row[-1] == "O" for row in rows) > len(rows))
             if is_sure and fitting >= 0.9 * len(rows):
@@ -50,6 +56,16 @@ def recognises(head: str, expect_labels: bool) -> bool:
             if (outside and typed) or (5 * outside > len(rows) if columns.is_bare else is_placed):
                 return True
     return False
+
+
+def _is_running_text(blocks: list[RowGroup], columns: Columns) -> bool:
+    """Any table of names can have a column with some O, 0 or - in it. Text has small words, stops or sentences."""
+    rows = [row for block in blocks for row in block.rows if len(row) == columns.width]
+    tags = [columns.tag(row, columns.tags[0]) for row in rows]
+    words = [row[columns.word] for row, tag in zip(rows, tags, strict=True) if parse_tag(tag).mark == "O"]
+    if {"O", "o"}.intersection(tags):
+        return len(words) == len(rows) or not all(map(str.istitle, words))
+    return len(blocks) > 1 or bool(columns.ids) or any(len(word) == 1 and not word.isalnum() for word in words)
 
 
 def parse(file: InputFile, report: Report, tag_columns: Sequence[str] = ()) -> Iterator[Draft]:
@@ -67,17 +83,27 @@ def parse(file: InputFile, report: Report, tag_columns: Sequence[str] = ()) -> I
     has_heads = all(_LISTS_OF_HEADS.fullmatch(" ".join(row[-2:])) for block in blocks for row in block.rows)
     if not has_heads and not tag_columns:
         _note_unused(path, headings, blocks, columns, report)
-    by_character = are_characters([row[columns.word] for block in blocks for row in block.rows])
+    plain = _plain_words({row[columns.word] for sentence in sentences for row in sentence.rows}, path, report)
+    by_character = are_characters([plain[row[columns.word]] for sentence in sentences for row in sentence.rows])
     if by_character:
         report.note("kept: text given a character a line, rebuilt with no spaces added", str(path))
     for sentence in sentences:
         where, rows = f"{path}, line {sentence.lines[0]}", sentence.rows
-        unspaced = [columns.misc is not None and "SpaceAfter=No" in row[columns.misc] for row in rows]
-        tokens = Tokens([row[columns.word] for row in rows], where, report, by_character, unspaced)
+        unspaced = ["SpaceAfter=No" in row[-1] or "NoSpaceAfter" in row[-1] for row in rows]
+        tokens = Tokens([plain[row[columns.word]] for row in rows], where, report, by_character, unspaced)
         spans = [span for at in columns.tags for span in tagged_spans(tokens, [columns.tag(row, at) for row in rows])]
         links = list(_links(_relations(sentence, has_heads, where), spans, where, report))
         extra = {"document": f"{path.stem}:{sentence.document}"} if sentence.document else {}
         yield Draft(where, tokens.text, spans, links, extra)
+
+
+def _plain_words(words: set[str], path: Path, report: Report) -> dict[str, str]:
+    for mark, what in _MARKS_ON_EVERY_WORD.items():
+        is_code = all(word.isascii() and word[-1:].isdecimal() for word in words)  # such as w1 or 12
+        if len(words) > 2 and not is_code and all(map(mark.search, words)):
+            report.note(f"repaired: words that all have {what}", str(path))
+            return {word: mark.sub("", word) for word in words}
+    return {word: word for word in words}
 
 
 def _named(name: str, headings: Cells, columns: Columns, path: Path) -> int:
@@ -89,7 +115,7 @@ def _named(name: str, headings: Cells, columns: Columns, path: Path) -> int:
     return column
 
 
-def _check_rows(path: Path, blocks: list[Block], columns: Columns) -> None:
+def _check_rows(path: Path, blocks: list[RowGroup], columns: Columns) -> None:
     if columns.misc is not None and not columns.tags:
         raise ValueError(f"{path}: this CoNLL-U has no entity tags, in a column or as name=B-ORG under MISC")
     checked = set()
@@ -98,7 +124,7 @@ def _check_rows(path: Path, blocks: list[Block], columns: Columns) -> None:
             if row in checked or _is_not_a_word(row, columns):
                 continue
             checked.add(row)
-            tags = [columns.tag(row, column) for column in columns.tags] if len(row) == columns.width else []
+            tags = [columns.tag(row, column) for column in columns.tags] if _is_whole(row, columns) else []
             if fault := next(filter(None, map(tag_fault, tags)), None):
                 raise ValueError(f"{path}, line {line}: {fault}")
             if not tags or not all(tag and (columns.is_bare or parse_tag(tag).mark) for tag in tags):
@@ -108,13 +134,20 @@ def _check_rows(path: Path, blocks: list[Block], columns: Columns) -> None:
                 )
 
 
+def _is_whole(row: Cells, columns: Columns) -> bool:
+    """Cells may be missing or extra after those that are read, unless a tag among them shows that the row has slid."""
+    used = max(columns.word, *columns.tags, *columns.ids, *columns.counters, 0)
+    has_slid = columns.is_bare or any(cell == "O" or parse_tag(cell).is_typed for cell in row[columns.width :])
+    return len(row) == columns.width or (len(row) > used and not has_slid)
+
+
 def _is_not_a_word(row: Cells, columns: Columns) -> bool:
     return columns.misc is not None and bool(_NOT_A_WORD.fullmatch(row[0]))
 
 
-def _sentences(blocks: list[Block], columns: Columns) -> Iterator[Block]:
+def _sentences(blocks: list[RowGroup], columns: Columns) -> Iterator[RowGroup]:
     """Cut also where an id changes or the count of words starts again. A blank id repeats the one above it."""
-    pieces: list[tuple[Block, tuple[str, ...]]] = []
+    pieces: list[tuple[RowGroup, tuple[str, ...]]] = []
     ids = ("",) * len(columns.ids)
     for block in blocks:
         if not columns.ids and not columns.counters:
@@ -139,7 +172,7 @@ def _sentences(blocks: list[Block], columns: Columns) -> Iterator[Block]:
         yield sentence
 
 
-def _without_rivals(path: Path, sentences: list[Block], columns: Columns, report: Report) -> Columns:
+def _without_rivals(path: Path, sentences: list[RowGroup], columns: Columns, report: Report) -> Columns:
     """A column of nested entities is sparse or has other labels. One of predictions mostly repeats the gold."""
     rows = [row for sentence in sentences for row in sentence.rows]
     runs = {
@@ -168,16 +201,16 @@ def _without_rivals(path: Path, sentences: list[Block], columns: Columns, report
     return columns._replace(tags=kept)
 
 
-def _note_unused(path: Path, headings: Cells, blocks: list[Block], columns: Columns, report: Report) -> None:
+def _note_unused(path: Path, headings: Cells, blocks: list[RowGroup], columns: Columns, report: Report) -> None:
     rows = {row for block in blocks for row in block.rows if len(row) == columns.width}
     for column in range(max(columns.word, *columns.tags) + 1, columns.width):
-        is_used = column in (columns.misc, *columns.ids)
-        if not is_used and any(parse_tag(row[column]).mark != "O" for row in rows):
+        cells = {row[column] for row in rows} - {"SpaceAfter=No"}
+        if column not in (columns.misc, *columns.ids) and any(parse_tag(cell).mark != "O" for cell in cells):
             name = headings[column] if column < len(headings) else column + 1
             report.note("not used: columns after the tags, which may hold relations or predictions", str(path), name)
 
 
-def _relations(sentence: Block, has_heads: bool, where: str) -> Iterator[tuple[int, int, str]]:
+def _relations(sentence: RowGroup, has_heads: bool, where: str) -> Iterator[tuple[int, int, str]]:
     """Yield the last word of each end, from `['works_for'] [4]` on the head's line or `# relations = 1;2;4;5;label`."""
     for index, row in enumerate(sentence.rows if has_heads else ()):
         labels, tails = map(ast.literal_eval, row[-2:])

@@ -7,8 +7,8 @@ from hf_wordpair.formats.characters import excerpt
 from hf_wordpair.formats.report import UNLABELLED, Report
 
 from .draft import Draft, DraftRelation, Fields, Tokens, as_objects, other_keys, whole_number
-from .names import Place, nearest_pair
-from .shaped import find
+from .lookup import find
+from .name_finding import Place, nearest_pair
 
 KEYS = ("sents", "vertexSet", "labels")
 

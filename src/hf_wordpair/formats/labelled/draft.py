@@ -116,7 +116,7 @@ def are_characters(tokens: Sequence[str]) -> bool:
         return True
     unspaced = len(_UNSPACED.findall("".join(tokens)))
     is_segmented = sum(not token.isascii() for token in longer) > 0.05 * len(tokens)
-    return not is_segmented and 3 * unspaced > len(tokens)
+    return not is_segmented and (3 * unspaced > len(tokens) or bool(unspaced and not longer))
 
 
 class Tokens:

@@ -6,7 +6,7 @@ from typing import Any
 from hf_wordpair.formats.characters import excerpt
 from hf_wordpair.formats.report import UNLABELLED, Report
 
-from .draft import Draft, DraftRelation, Fields, Tokens, other_keys, whole_number
+from .draft import Draft, DraftRelation, Fields, Tokens, first_item, other_keys, whole_number
 
 KEYS = ("sentences", "ner")
 
@@ -14,7 +14,7 @@ _UNUSED = ("clusters", "events")
 
 
 def recognises(row: Fields) -> bool:
-    return "sentences" in row and "text" not in row
+    return "sentences" in row and "text" not in row and not isinstance(first_item(row["sentences"]), dict)
 
 
 def parse(row: Fields, where: str, report: Report) -> Iterator[Draft]:

@@ -7,6 +7,7 @@ from hf_wordpair.formats.characters import excerpt
 from hf_wordpair.formats.report import UNLABELLED, Report
 
 from .draft import Draft, DraftEntity, DraftRelation, Fields, first_has, other_keys, piece
+from .tables import decoded
 
 KEYS = ("data", "annotations", "result")
 UNNAMED_RELATION = "related"
@@ -28,12 +29,11 @@ def _is_task(row: Fields) -> bool:
 
 
 def _region_keys(row: Fields) -> list[str]:
-    kinds = ("labels", "hypertextlabels", "paragraphlabels")
-    return [
-        key
-        for key, value in row.items()
-        if isinstance(value, list) and first_has(value, "start") and any(first_has(value, k) for k in kinds)
-    ]
+    return [key for key, value in row.items() if first_has(value, "start") and any(map(_is_labelled, value))]
+
+
+def _is_labelled(region: object) -> bool:
+    return isinstance(region, dict) and not region.keys().isdisjoint(("labels", "hypertextlabels", "paragraphlabels"))
 
 
 def _review(answer: Fields) -> int:
@@ -82,6 +82,10 @@ def parse(row: Fields, where: str, report: Report) -> Iterator[Draft]:
 
 
 def _parse_min(row: Fields, where: str, report: Report) -> Iterator[Draft]:
+    row = {
+        key: decoded(value) if isinstance(value, str) and value.startswith("[{") else value
+        for key, value in row.items()
+    }
     keys = _region_keys(row)
     if not keys and not row.get("annotation_id"):
         report.note(UNLABELLED, where)
@@ -95,7 +99,7 @@ def _parse_min(row: Fields, where: str, report: Report) -> Iterator[Draft]:
     report.note(finding, where)
     spans = [span for key in keys for region in row[key] for span in _spans(region, None)]
     text_key = _text_key(other_keys(row, "id", *_MIN_KEYS), spans)
-    names = {label: key for key in keys for region in row[key] for label in region["labels"]}
+    names = {label: key for key in keys for region in row[key] for label in region.get("labels") or ()}
     extra = _extra(other_keys(row, text_key, *keys, *_MIN_KEYS)) | _own_names(text_key, "text", names)
     task = None if row.get("id") is None else ("task", row["id"])
     yield _draft(Draft(where, row[text_key], spans, [], extra, task, _changed(row)))
@@ -146,7 +150,7 @@ def _text_key(data: Fields, spans: list[DraftEntity]) -> str:
 
 def _spans(region: Fields, key: str | None) -> list[DraftEntity]:
     pieces = piece(region["start"], region["end"])
-    return [DraftEntity(pieces, label, key, region.get("text")) for label in region["labels"]]
+    return [DraftEntity(pieces, label, key, region.get("text")) for label in region.get("labels") or ()]
 
 
 def _results(results: list[Fields], where: str, report: Report) -> tuple[list[DraftEntity], list[DraftRelation]]:

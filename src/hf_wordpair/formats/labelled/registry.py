@@ -30,7 +30,7 @@ from . import (
 )
 from .draft import Draft, Fields
 from .shaped import ShapedFormat
-from .shapes import SHAPES
+from .shapes import ANY_SHAPES, SHAPES
 
 
 class RowFormat(Protocol):
@@ -54,7 +54,7 @@ ROW_FORMATS: dict[str, RowFormat] = {
     "bigbio": bigbio,
     "bioc": bioc,
     "docred": docred,
-    **{name: ShapedFormat(shape) for name, shape in SHAPES.items() if name != "spans"},
+    **{name: ShapedFormat(shape) for name, shape in SHAPES.items()},
     "dygie": dygie,
     "tags": tags,
     "w2ner": w2ner,
@@ -62,7 +62,7 @@ ROW_FORMATS: dict[str, RowFormat] = {
     "spacy": spacy_docs,
     "prodigy": prodigy,
     "doccano": doccano,
-    "spans": ShapedFormat(SHAPES["spans"]),
+    **{name: ShapedFormat(shape) for name, shape in ANY_SHAPES.items()},
     "names": names,
 }
 TEXT_FORMATS: dict[str, Callable[[InputFile, Report], Iterator[Draft]]] = {

@@ -6,7 +6,7 @@ from typing import Any
 from hf_wordpair.formats.characters import excerpt
 from hf_wordpair.formats.report import Report
 
-from .draft import Draft, Fields, as_objects, first_item
+from .draft import Draft, Fields, as_objects, first_item, other_keys
 from .registry import ROW_FORMATS, TEXT_FORMATS, UnknownFormatError
 from .spacy_docs import as_document
 
@@ -25,6 +25,8 @@ def unwrapped(rows: Iterable[PlacedRow]) -> Iterator[PlacedRow]:
         waiting = (where, row) if isinstance(row, str) else None
         if _is_pair(row):
             yield where, as_document(*row)
+        elif key := _key_of_annotations(row):
+            yield where, other_keys(row, key) | as_document(row["text"], row[key])
         elif inner := _wrapped_rows(row):
             yield from unwrapped((f"{where}, item {n}", each) for n, each in enumerate(inner, 1) if each is not None)
         elif waiting is None:
@@ -35,6 +37,14 @@ def unwrapped(rows: Iterable[PlacedRow]) -> Iterator[PlacedRow]:
 
 def _is_pair(row: Any) -> bool:
     return isinstance(row, list | tuple) and len(row) == 2 and isinstance(row[0], str) and isinstance(row[1], dict)
+
+
+def _key_of_annotations(row: Any) -> str | None:
+    """A table of spaCy's pairs has them in two columns."""
+    if not isinstance(row, dict) or len(row) > 3 or "text" not in row or "entities" in row:
+        return None
+    pairs = ((key, value.get("entities")) for key, value in row.items() if isinstance(value, dict))
+    return next((key for key, spans in pairs if spans == [] or isinstance(first_item(spans), list | tuple)), None)
 
 
 def _wrapped_rows(row: Any) -> list[Any] | None:
@@ -73,6 +83,8 @@ def parse_rows(rows: Sequence[PlacedRow], format: str | None, report: Report) ->
             for draft in ROW_FORMATS[name].parse(row, where, report):
                 # A list or an object where an id belongs must fail here, where the row is known.
                 hash((*(span.key for span in draft.spans), *((link.head, link.tail) for link in draft.links)))
+                if not format and name in ("records", "spans"):
+                    _refuse_token_offsets(row, draft)
                 yield draft
         except KeyError as error:
             raise ValueError(f"{where}: the key {error} is missing, and the {name} format needs it") from None
@@ -80,6 +92,16 @@ def parse_rows(rows: Sequence[PlacedRow], format: str | None, report: Report) ->
             raise ValueError(f"{where}: a value has the wrong shape for the {name} format ({error})") from None
         except ValueError as error:
             raise ValueError(f"{where} (read as {name}): {error}") from None
+
+
+def _refuse_token_offsets(row: Fields, draft: Draft) -> None:
+    pieces = [span.pieces[0] for span in draft.spans if span.quote is None]
+    tokens = row.get("tokens") or row.get("words")
+    if not pieces or not isinstance(tokens, list) or max(end for _, end in pieces) > len(tokens):
+        return
+    around_edges = [draft.text[edge - 1 : edge + 1] for piece in pieces for edge in piece]
+    if any(len(pair) == 2 and pair.isascii() and pair.isalpha() for pair in around_edges):
+        raise ValueError("the offsets seem to count tokens; say which with --format token_spans or --format spans")
 
 
 def _refuse_unknown(rows: Sequence[PlacedRow]) -> None:

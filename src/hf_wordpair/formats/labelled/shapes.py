@@ -6,18 +6,18 @@ A field names the keys that may hold it, with `|` between them. A dot steps into
 from typing import NamedTuple
 
 
-class Span(NamedTuple):
+class SpanKeys(NamedTuple):
     start: str
     end: str
     label: str
     quote: str = ""
 
 
-class Link(NamedTuple):
-    """Each end is a span of its own, or a field that holds an entity's `id` or else its index."""
+class LinkKeys(NamedTuple):
+    """Each end is a span of its own, or a field that holds an entity's `id`, its index or its words."""
 
-    head: Span | str
-    tail: Span | str
+    head: SpanKeys | str
+    tail: SpanKeys | str
     label: str
 
 
@@ -26,8 +26,9 @@ class Shape(NamedTuple):
 
     text: str
     entities: str = ""  # none, where a row is one pair of entities
-    span: Span = Span("", "", "")
-    links: tuple[Link, ...] = ()
+    span: SpanKeys = SpanKeys("", "", "")
+    links: tuple[LinkKeys, ...] = ()
+    relations: str = "relations"
     is_split: bool | None = False  # None: the text may be either
     is_inclusive: bool = False
     is_tagged: bool = False  # a span may be one token of an entity, labelled B-ORG or I-ORG
@@ -35,34 +36,47 @@ class Shape(NamedTuple):
     unused: tuple[str, ...] = ()  # keys that only repeat the text or the labels
 
 
-def _mention(keys: str, start: str, end: str, label: str, quote: str) -> Span:
+def _mention(keys: str, start: str, end: str, label: str, quote: str) -> SpanKeys:
     fields = (start, end, label, quote)
-    return Span(*("|".join(f"{key}.{name}" for key in keys.split("|") for name in each.split("|")) for each in fields))
+    return SpanKeys(
+        *("|".join(f"{key}.{name}" for key in keys.split("|") for name in each.split("|")) for each in fields)
+    )
 
 
 _START = "start|begin|start_offset|start_position|start_char|char_start|start_idx|start_index|start_pos|startOffset"
 _END = "end|stop|end_offset|end_position|end_char|char_end|end_idx|end_index|end_pos|endOffset"
 _PAIRS_OF_OFFSETS = ("span", "offsets", "offset", "position", "pos", "char_span")
-_ANY_SPAN = Span(
+_ANY_SPAN = SpanKeys(
     "|".join([_START, *(f"{key}.0" for key in _PAIRS_OF_OFFSETS), "0"]),
     "|".join([_END, *(f"{key}.1" for key in _PAIRS_OF_OFFSETS), "1"]),
     "label|type|entity_type|entity_group|tag|category|class|entity|2",
     "text|name|mention|value|entity_value|word|entity|3",
 )
-_ANY_TEXT = "text|full_text|source_text|content|sentence|input|sequence|context|body|tokens|token|words"
-_ANY_ENTITIES = "entities|ents|spans|mentions|entity_list|entity_mentions|privacy_mask|annotations|labels|label|ner"
+_ANY_TEXT = "text|full_text|source_text|content|sentence|input|sequence|context|body"
+_ANY_ENTITIES = (
+    "entities|ents|spans|mentions|entity_list|entity_mentions|privacy_mask|annotations|labels|label|ner|results"
+)
+_ANY_RELATIONS = "relations|relation_list|relation_mentions|spo_list|triple_list|triples|rels"
 _ANY_RELATION = "relation|relation_text|label|type|predicate|relation_type"
 _HEADS, _TAILS = "h|head|subject_entity|subject|e1", "t|tail|object_entity|object|e2"
-_BETWEEN_MENTIONS = Link(_mention(_HEADS, *_ANY_SPAN), _mention(_TAILS, *_ANY_SPAN), _ANY_RELATION)
+_BETWEEN_MENTIONS = LinkKeys(_mention(_HEADS, *_ANY_SPAN), _mention(_TAILS, *_ANY_SPAN), _ANY_RELATION)
 _ANY_LINKS = (
     _BETWEEN_MENTIONS,
-    Link("head|from_id|from|source|arg1|subject|0", "tail|to_id|to|target|arg2|object|child|1", f"{_ANY_RELATION}|2"),
+    LinkKeys(
+        SpanKeys("subj_char_span.0", "subj_char_span.1", ""),
+        SpanKeys("obj_char_span.0", "obj_char_span.1", ""),
+        "predicate",
+    ),
+    LinkKeys("arguments.0.entity_id", "arguments.1.entity_id", _ANY_RELATION),
+    LinkKeys(
+        "head|from_id|from|source|arg1|subject|0", "tail|to_id|to|target|arg2|object|child|1", f"{_ANY_RELATION}|2"
+    ),
 )
 _GLINER = Shape(
     "tokenized_text",
     "ner",
-    Span("0", "1", "2", "3"),
-    (_BETWEEN_MENTIONS, Link("0", "1", "2")),
+    SpanKeys("0", "1", "2", "3"),
+    (_BETWEEN_MENTIONS, LinkKeys("0", "1", "2")),
     is_split=True,
     is_inclusive=True,
 )
@@ -71,8 +85,8 @@ SHAPES = {
     "spert": Shape(
         "tokens",
         "entities",
-        Span("start", "end", "type|label"),
-        (Link("head", "tail", "type|label"),),
+        SpanKeys("start", "end", "type|label"),
+        (LinkKeys("head", "tail", "type|label"),),
         is_split=True,
         renamed={"orig_id": "id"},
     ),
@@ -81,7 +95,11 @@ SHAPES = {
     "tacred": Shape(
         "token|tokens",
         links=(
-            Link(Span("subj_start", "subj_end", "subj_type"), Span("obj_start", "obj_end", "obj_type"), "relation"),
+            LinkKeys(
+                SpanKeys("subj_start", "subj_end", "subj_type"),
+                SpanKeys("obj_start", "obj_end", "obj_type"),
+                "relation",
+            ),
         ),
         is_split=True,
         is_inclusive=True,
@@ -92,15 +110,21 @@ SHAPES = {
     "presidio": Shape(
         "full_text",
         "spans",
-        Span("start_position", "end_position", "entity_type", "entity_value"),
+        SpanKeys("start_position", "end_position", "entity_type", "entity_value"),
         unused=("tokens", "tags"),
     ),
     # The pipeline's `word` is the tokenizer's spelling, and so no check on the offsets.
     "transformers": Shape(
         "text|inputs|input|sentence|sequence",
         "entities|ner|predictions|outputs|output|results|result",
-        Span("start", "end", "entity_group|entity"),
+        SpanKeys("start", "end", "entity_group|entity"),
         is_tagged=True,
     ),
-    "spans": Shape(_ANY_TEXT, _ANY_ENTITIES, _ANY_SPAN, _ANY_LINKS, is_split=None),
+}
+# For what no tool's own format has claimed.
+ANY_SHAPES = {
+    "token_spans": Shape(
+        "tokens|token|words|sentence|text", _ANY_ENTITIES, _ANY_SPAN, _ANY_LINKS, _ANY_RELATIONS, is_split=True
+    ),
+    "spans": Shape(_ANY_TEXT, _ANY_ENTITIES, _ANY_SPAN, _ANY_LINKS, _ANY_RELATIONS),
 }

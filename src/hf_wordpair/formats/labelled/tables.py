@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -11,6 +12,10 @@ from hf_wordpair.formats.files import InputFile
 from hf_wordpair.formats.report import Report
 
 from .draft import Fields
+
+_AS_NUMPY_PRINTS = re.compile(
+    r"""(?:(?P<item>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\d++|\})|np\.\w+\((?P<number>[^()]*)\))(?P<gap>\s+(?=['"\d{]))?"""
+)
 
 
 def table_rows(file: InputFile, report: Report) -> Iterator[tuple[str, Fields]]:
@@ -30,14 +35,23 @@ def table_rows(file: InputFile, report: Report) -> Iterator[tuple[str, Fields]]:
 
 
 def _value(name: str, cell: str) -> Any:
+    if name == "id" and re.fullmatch(r"[1-9]\d{0,17}", cell):
+        return int(cell)
+    return cell if name == "text" else decoded(cell)
+
+
+def decoded(cell: str) -> Any:
+    """Return the list or object that a cell spells in JSON, or as Python or NumPy print it; or else the cell."""
     content = cell.strip()
-    if name == "id" and content.isdecimal() and str(int(content)) == content:
-        return int(content)
-    if name != "text" and content.startswith(("[", "{")):
-        with suppress(ValueError, RecursionError):
-            return json.loads(content)
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            # NumPy prints lists with no commas, which Python would read as one long string.
-            if repr(value := ast.literal_eval(content)).replace(" ", "") == content.replace(" ", ""):
-                return value
+    if not content.startswith(("[", "{")):
+        return cell
+    with suppress(ValueError, RecursionError):
+        return json.loads(content)
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return ast.literal_eval(_AS_NUMPY_PRINTS.sub(_as_python, content))
     return cell
+
+
+def _as_python(found: re.Match[str]) -> str:
+    """NumPy names its numbers' types, and prints no commas, without which Python would join the strings."""
+    return (found["item"] or found["number"]) + ("," if found["gap"] else "")

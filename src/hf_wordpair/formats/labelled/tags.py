@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hf_wordpair.formats.characters import excerpt
 from hf_wordpair.formats.report import UNLABELLED, Report
 
 from .draft import Draft, Fields, Tokens, first_item, other_keys
@@ -9,8 +10,8 @@ from .tagging import parse_tag, tagged_spans
 
 KEYS = ("tokens", "ner_tags")
 
-_WORD_KEYS = ("tokens", "words", "token", "sentence", "text")
-_TAG_KEYS = ("ner_tags", "tags", "labels", "ner", "label", "ner_labels", "ner_tag", "tag")
+_WORD_KEYS = ("tokens", "words", "token", "sentence", "text", "Word", "Sentence")
+_TAG_KEYS = ("ner_tags", "tags", "labels", "ner", "label", "ner_labels", "ner_tag", "tag", "Tag", "Tags")
 
 
 def recognises(row: Fields) -> bool:
@@ -42,8 +43,11 @@ def _items(value: object) -> list:
 def parse(row: Fields, where: str, report: Report) -> Iterator[Draft]:
     word_key, key = _word_key(row), _tag_key(row)
     words, tags = row[word_key], row.get(key or "")
-    if isinstance(tags, str):
-        words, tags = words.split() if isinstance(words, str) else words, tags.split()
+    if isinstance(tags, str) and tags.startswith("["):
+        raise ValueError(f"the list of tags {excerpt(tags)} is cut short or damaged; export the data as JSON Lines")
+    if isinstance(words, str) and tags is not None:
+        words = words.split()
+    tags = tags.split() if isinstance(tags, str) else tags
     tokens = Tokens(words, where, report)
     if key is None or first_item(tags) == -1:  # a benchmark hides its test labels as -1
         report.note(UNLABELLED, where)

@@ -9,21 +9,23 @@ from functools import cache
 
 from hf_wordpair.formats.files import BYTE_ORDER_MARK, lines_of
 
-from .tagging import parse_tag
+from .tagging import holds_several_tags, parse_tag
 
 Cells = tuple[str, ...]
 
 DOCUMENT_START = "-DOCSTART-"
 WORD_HEADINGS = ("form", "word", "words", "token", "tokens", "char", "character", "text")
 
-_SETTING = re.compile(r"#\s*(?P<name>[\w.]+(?: id)?)\s*=\s(?P<value>.*)")
-_NEW_DOCUMENT = re.compile(r"#\s*(newdoc|doc|begin document|document)\b|<doc\b", re.IGNORECASE)
+_SETTING = re.compile(r"#\s*(?P<name>[\w.:]+(?: id)?)\s*=\s(?P<value>.*)")
+_NEW_DOCUMENT = re.compile(r"#\s*(\w+:)?(newdoc|doc|begin document|document)(_id)?\b|<doc\b", re.IGNORECASE)
+_MARKED_TAG = re.compile(r"""[\s,;"][BIbi][-_]\w|\w[-_][BI][\s,;"]""")
+_TAG_HEADING = re.compile(r"tags?|labels?|ner|entity|class|type")
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _CONLL_U = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 
 
 @dataclass(slots=True)
-class Block:
+class RowGroup:
     """The rows between two blank lines, and what the comments before them say."""
 
     document: int  # 0 before the first mark of one
@@ -36,29 +38,32 @@ def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
-def read_blocks(text: str, place: str = "") -> tuple[Cells, list[Block]]:
+def read_blocks(text: str, place: str = "") -> tuple[Cells, list[RowGroup]]:
     """Return the headings, if there are any, and the rows."""
     headings: Cells = ()
-    blocks: list[Block] = []
-    block, is_first = Block(0, {}), True
+    blocks: list[RowGroup] = []
+    block, is_first, last_mark = RowGroup(0, {}), True, ""
+    has_marks = bool(_MARKED_TAG.search(text))
     for number, row in _rows(text, place):
         line = row[0] if row else ""
         if not row or line == DOCUMENT_START:
             if block.rows:
                 blocks.append(block)
-                block = Block(block.document, {})
+                block = RowGroup(block.document, {})
             block.document += bool(row)
-        elif line.startswith(("#", "<doc")) and _is_comment(row, bool(block.rows)):
+        elif line.startswith(("#", "<doc")) and _is_comment(row, bool(block.rows), has_marks):
             line = " ".join(row).strip()
-            if block.rows and _NEW_DOCUMENT.match(line):
-                blocks.append(block)
-                block = Block(block.document, {})
-            block.document += bool(_NEW_DOCUMENT.match(line))
+            if _NEW_DOCUMENT.match(line):
+                if block.rows:
+                    blocks.append(block)
+                    block = RowGroup(block.document, {})
+                block.document += line != last_mark or "=" not in line  # some files name it before each sentence
+                last_mark = line
             if setting := _SETTING.match(line):
                 block.settings.setdefault(setting["name"], []).append(setting["value"])
             if declared := block.settings.pop("global.columns", None):
                 headings = tuple(declared[0].lower().split())
-        elif is_first and not headings and _is_heading(row):
+        elif is_first and not headings and _is_heading(row, has_marks):
             headings = row
         elif row != headings:  # which files that were joined repeat
             block.rows.append(row)
@@ -78,19 +83,31 @@ def _is_tag(cell: str) -> bool:
     return cell in ("O", "o") or parse_tag(cell).is_typed
 
 
-def _is_comment(row: Cells, within_sentence: bool) -> bool:
+def _is_comment(row: Cells, within_sentence: bool, has_marks: bool) -> bool:
     """Tell a comment from a word, which may be a hashtag."""
     line = " ".join(row)
     if _SETTING.match(line) and not (len(row) == 3 and row[1] == "=" and _is_tag(row[2])):
         return True
-    tagged = any(map(_is_tag, row[1:])) or (len(row) == 2 and bool(row[1] and parse_tag(row[1]).mark))
-    is_bare = len(row) == 2 and len(row[0].lstrip("#")) > 0 and row[1].isalpha() and " " not in row[0]
-    return not tagged and (bool(_NEW_DOCUMENT.match(line)) or not (within_sentence or is_bare or _is_heading(row)))
+    if any(map(_is_tag, row[1:])) or (len(row) == 2 and row[1] and parse_tag(row[1]).mark):
+        return False
+    has_bare_label = not has_marks and len(row) > 1 and bool(re.fullmatch(r"#\w+", row[0]))
+    return bool(_NEW_DOCUMENT.match(line)) or not (within_sentence or has_bare_label or _names_words(row[:4]))
 
 
-def _is_heading(row: Cells) -> bool:
-    named = any(heading_key(cell) in WORD_HEADINGS for cell in row) and not any(map(_is_tag, row[1:]))
-    return named and len(row) > 1 and not (row[0] == "#" and len(row) > 6) and not row[0].isdecimal()
+def _names_words(row: Cells) -> bool:
+    return any(heading_key(cell) in WORD_HEADINGS for cell in row) and any(map(_names_tags, row))
+
+
+def _names_tags(cell: str) -> bool:
+    return bool(_TAG_HEADING.search(cell.casefold()))
+
+
+def _is_heading(row: Cells, has_marks: bool) -> bool:
+    """Among tags such as B-ORG, a first row with none is of headings, in whatever language."""
+    if len(row) < 2 or row[0].isdecimal() or any(map(_is_tag, row)):
+        return False
+    is_tagged = any(cell and parse_tag(cell).mark for cell in row[1:]) and row[0] != ""
+    return _names_words(row) or (has_marks and not is_tagged and not any(map(holds_several_tags, row)))
 
 
 def _rows(text: str, place: str) -> Iterator[tuple[int, Cells]]:
@@ -109,7 +126,10 @@ def _csv_delimiter(lines: list[str]) -> str | None:
     first = [line for line in lines[:200] if line.strip() and not line.startswith("#")]
     for delimiter in ",;":
         if first and sum(delimiter in line and "\t" not in line for line in first) > 0.9 * len(first):
-            return delimiter if any(" " not in line.replace(f"{delimiter} ", "") for line in first) else None
+            is_spaced = 2 * sum(
+                " " in line and _is_tag(line.split()[-1]) and f"{delimiter} " not in line for line in first
+            ) > len(first)
+            return None if is_spaced else delimiter
     return None
 
 
@@ -119,7 +139,7 @@ def _csv_rows(text: str, delimiter: str, place: str) -> Iterator[tuple[int, Cell
         for row in reader:
             if any("\n" in cell.strip() for cell in row):
                 raise csv.Error("a word runs over several lines")
-            yield number, tuple(cell.strip() or cell for cell in row) if any(map(str.strip, row)) else ()
+            yield number, tuple(cell.strip() or cell for cell in row) if _is_filled(row) else ()
             number = reader.line_num + 1
     except csv.Error as error:
         if place:  # without one, this is the cut-off start of a file
@@ -127,11 +147,19 @@ def _csv_rows(text: str, delimiter: str, place: str) -> Iterator[tuple[int, Cell
             raise ValueError(f"{place}, line {number}: the quotes do not pair up ({error}); {remedy}") from None
 
 
+def _is_filled(row: list[str]) -> bool:
+    """pandas numbers blank rows too."""
+    return any(map(str.strip, row[1:] if len(row) > 2 and row[0].isdecimal() else row))
+
+
 def _cells(line: str) -> Cells:
     if not line.strip():
         return ()
     if "\t" in line:  # a space is a word where text is given a character a line
         return tuple(cell.strip(" ") or cell[:1] for cell in line.rstrip(" \t").split("\t"))
+    if " -X- _ " in line:  # Label Studio's export, whose labels may have spaces
+        word, _, tag = line.partition(" -X- _ ")
+        return word, "-X-", "_", tag.strip()
     cells = tuple(re.findall("[^ ]+", line))
     return (" ", *cells) if line.startswith("  ") and len(cells) == 1 else cells
 

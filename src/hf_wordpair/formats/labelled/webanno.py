@@ -15,8 +15,10 @@ from .passages import Passages
 _TOKEN = re.compile(r"(?P<id>\d+-\d+(?:\.\d+)?)\t(?P<start>\d+)-(?P<end>\d+)\t(?P<cells>.*)")
 _STACKED = re.compile(r"((?:\\.|[^\\|\[])+)(?:\[(\d+)\])?")
 _SOURCE = re.compile(r"([\d.-]+)(?:\[(\d+)_(\d+)\])?")
+_QUOTED_CELL = re.compile(r'(?<![^\t])"((?:[^"\t]|"")+)"(?![^\t])')
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
-_LABEL_FEATURES = ("value", "label", "type", "tag", "category")
+_LABEL_FEATURES = ("value", "label", "type", "tag", "category", "class")
+_NO_LABELS = ("identifier", "comment", "note")
 
 
 class _Layer(NamedTuple):
@@ -33,13 +35,25 @@ class _Layer(NamedTuple):
     def values(self, cells: list[str], default: str) -> list[tuple[str, str]]:
         """Return each annotation's label and number. A layer with no feature is itself the label."""
         own = [name for name in self.features if not name.startswith(("BT_", "ROLE_")) and "." not in name]
-        named = [name for name in own if name.lower() in _LABEL_FEATURES] or [n for n in own if n != "identifier"]
+        named = [name for name in own if name.lower().endswith(_LABEL_FEATURES)] or [
+            n for n in own if n not in _NO_LABELS
+        ]
         cell = cells[self.first_column + (self.features.index(named[0]) if named else 0)]
         default = default if named else self.name.rpartition(".")[2]
         return [
             (_unescaped(value) if named and value != "*" else default, number)
             for value, number in (_STACKED.findall(cell) if cell != "_" else ())
         ]
+
+
+class _Marked(NamedTuple):
+    label: str
+    where: str
+    tokens: dict[str, tuple[int, int, str]]  # start, end and word, by the id of the whole token
+
+    def as_span(self, key: Hashable) -> DraftEntity:
+        starts, ends, words = zip(*self.tokens.values(), strict=True)
+        return DraftEntity([(starts[0], ends[-1])], self.label, key, " ".join(words), where=self.where)
 
 
 def recognises(head: str) -> bool:
@@ -50,12 +64,19 @@ def _unescaped(text: str) -> str:
     return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text)
 
 
+def _without_quotes(line: str) -> str:
+    """Undo what a spreadsheet does to a cell with a comma or a quote in it."""
+    return _QUOTED_CELL.sub(lambda cell: cell[1].replace('""', '"') if re.search('[,;"]', cell[1]) else cell[0], line)
+
+
 def parse(file: InputFile, report: Report) -> Iterator[Draft]:
     layers: list[_Layer] = []
     passages, sentence, width = Passages(), [], 0
-    spans: dict[Hashable, DraftEntity] = {}
+    marked: dict[Hashable, _Marked] = {}
     links: list[DraftRelation] = []
     for where, line in numbered_lines(file):
+        if line.startswith('"#') or '\t"' in line:
+            line = _without_quotes(line)
         if line.startswith("#T_"):
             name, *features = line.rstrip().partition("=")[2].split("|")
             layers.append(_Layer(line[3:5], name, list(filter(None, features)), width))
@@ -78,9 +99,10 @@ def parse(file: InputFile, report: Report) -> Iterator[Draft]:
                     count = int(cells[layer.first_column] != "_")
                     report.note("not used: WebAnno's other layers", str(file.path), layer.name.split(".")[-1], count)
                 elif layer.kind == "SP":
-                    _extend_spans(spans, layer, token, _unescaped(word), cells, where)
+                    _mark(marked, layer, token, _unescaped(word), cells, where)
                 else:
                     links += _links(layer, token["id"], cells, where)
+    spans = {key: each.as_span(key) for key, each in marked.items()}
     known = [link for link in links if link.head in spans and link.tail in spans]
     report.note("left out: relations with an end that is not an entity", str(file.path), count=len(links) - len(known))
     # INCEpTION names the folder after the document, and each file in it after a person.
@@ -91,15 +113,13 @@ def parse(file: InputFile, report: Report) -> Iterator[Draft]:
     )
 
 
-def _extend_spans(
-    spans: dict[Hashable, DraftEntity], layer: _Layer, token: re.Match[str], word: str, cells: list[str], where: str
+def _mark(
+    marked: dict[Hashable, _Marked], layer: _Layer, token: re.Match[str], word: str, cells: list[str], where: str
 ) -> None:
-    start, end = int(token["start"]), int(token["end"])
+    """A span that ends inside a token is marked on the token, and then on the part of it that it covers."""
     for label, number in layer.values(cells, UNTYPED_LABEL):
-        key = layer.name, number or token["id"]
-        span = spans.setdefault(key, DraftEntity([(start, end)], label, key, word, where=where))
-        if start >= span.pieces[0][1]:  # and so is not a part of the token before
-            span.pieces, span.quote = [(span.pieces[0][0], end)], f"{span.quote} {word}"
+        span = marked.setdefault((layer.name, number or token["id"]), _Marked(label, where, {}))
+        span.tokens[token["id"].partition(".")[0]] = int(token["start"]), int(token["end"]), word
 
 
 def _links(layer: _Layer, token: str, cells: list[str], where: str) -> Iterator[DraftRelation]:
