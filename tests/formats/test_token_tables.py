@@ -154,3 +154,9 @@ def test_the_habits_of_public_corpora_are_understood(read, save, content, text, 
 def test_an_ordinary_table_is_not_read_as_tags(read, save, content):
     with pytest.raises(ValueError, match="not labelled data"):
         read(save("a.csv", content))
+
+
+@pytest.mark.parametrize("start", ["", "sep=,\n", "sentence,word,tag\n"])
+def test_ids_outweigh_a_stray_blank_row_and_survive_pandas(read, save, start):
+    content = "1.0,In,O\n,,\n1.0,Oslo,B-LOC\nNaN,now,O\n2.0,Not,O\n2.0,here,O\n"
+    assert read(save("a.csv", start + content)).texts == ["In Oslo now", "Not here"]

@@ -10,6 +10,7 @@ from .files import MAX_CHARACTERS, InputFile
 from .report import Report
 
 DELIMITERS = ",;\t|"
+DELIMITER_HINT = re.compile(r"\Asep=(.)(?=[\r\n])")  # a first line that tells Excel the delimiter
 
 _WORDS = re.compile(r"\w\w \w")
 

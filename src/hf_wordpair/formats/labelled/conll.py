@@ -13,7 +13,7 @@ from hf_wordpair.formats.report import Report
 
 from .draft import Draft, DraftEntity, DraftRelation, Tokens, are_characters
 from .tagging import parse_tag, tag_fault, tagged_runs, tagged_spans
-from .token_columns import Columns, find_columns
+from .token_columns import Columns, find_columns, plain_id
 from .token_rows import Cells, RowGroup, heading_key, read_blocks
 
 SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes", ".conllu", ".conllup")
@@ -147,22 +147,29 @@ def _is_not_a_word(row: Cells, columns: Columns) -> bool:
 
 def _sentences(blocks: list[RowGroup], columns: Columns) -> Iterator[RowGroup]:
     """Cut also where an id changes or the count of words starts again. A blank id repeats the one above it."""
+    if not columns.ids and not columns.counters:
+        yield from blocks
+        return
     pieces: list[tuple[RowGroup, tuple[str, ...]]] = []
     ids = ("",) * len(columns.ids)
+    counts: list[int] = []
+    # Where ids alone part some sentences, a blank line within one is a stray.
+    are_ids_enough = any(
+        row[at] not in ("", block.rows[0][at]) for at in columns.ids for block in blocks for row in block.rows
+    )
     for block in blocks:
-        if not columns.ids and not columns.counters:
-            pieces.append((block, ids))
-            continue
-        counts = None
+        is_new = not (are_ids_enough and pieces)
         for line, row in zip(block.lines, block.rows, strict=True):
             if _is_not_a_word(row, columns):
                 continue
-            before, ids = (ids, counts), tuple(row[at] or last for at, last in zip(columns.ids, ids, strict=True))
-            counts = [tuple(map(int, re.split("[-.]", row[at]))) for at in columns.counters if row[at][:1].isdecimal()]
-            if before[1] is None or ids != before[0] or any(map(tuple.__le__, counts, before[1])):
+            last_ids, last_counts = ids, counts
+            ids = tuple(plain_id(row[at]) or last for at, last in zip(columns.ids, ids, strict=True))
+            counts = [int(count) for at in columns.counters if (count := plain_id(row[at])).isdecimal()]
+            if is_new or ids != last_ids or any(map(int.__le__, counts, last_counts)):
                 pieces.append((replace(block, rows=[], lines=[]), ids))
             pieces[-1][0].rows.append(row)
             pieces[-1][0].lines.append(line)
+            is_new = False
     widest = [ids[:1] for _, ids in pieces]
     is_marked = any(block.document for block in blocks)
     names_documents = columns.ids and not is_marked and any(before == after for before, after in pairwise(widest))

@@ -1,7 +1,8 @@
 """Where in a text a name stands, for formats that give no offsets."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
 import regex
 
@@ -23,13 +24,20 @@ def find_names(text: str, names: Sequence[str]) -> dict[str, list[Place]]:
     def whole(places: list[Place]) -> list[Place]:
         return [(start, end) for start, end in places if start in starts and end in ends]
 
+    starts_of: defaultdict[str, list[int]] = defaultdict(list)
+    for start, end in words:
+        starts_of[text[start:end]].append(start)
     found = {}
     for name in names:
-        exact = list(_occurrences(text, name.strip()))
-        if not (places := whole(exact)) and name.strip():
-            loose = r"\s*".join(regex.escape(name[start:end]) for start, end in split_words(name))
-            places = whole([match.span() for match in regex.finditer(loose, text, regex.IGNORECASE)])
-            places = places or [(start, end) for start, end in exact if start in starts or not name.isascii()]
+        bare = name.strip()
+        parts = [bare[start:end] for start, end in split_words(bare)]
+        candidates = starts_of.get(parts[0], ()) if parts else ()
+        places = whole([(start, start + len(bare)) for start in candidates if text.startswith(bare, start)])
+        if parts and not places:
+            loose = regex.finditer(r"\s*".join(map(regex.escape, parts)), text, regex.IGNORECASE)
+            matches = [match.span() for match in loose]
+            inner = [at for at in matches if text[slice(*at)] == bare and (at[0] in starts or not bare.isascii())]
+            places = whole(matches) or inner
         found[name] = places
     inside, reach = set(), -1
     for start, end in sorted({at for places in found.values() for at in places}, key=lambda at: (at[0], -at[1])):
@@ -37,12 +45,6 @@ def find_names(text: str, names: Sequence[str]) -> dict[str, list[Place]]:
             inside.add((start, end))
         reach = max(reach, end)
     return {name: [at for at in places if at not in inside] or places for name, places in found.items()}
-
-
-def _occurrences(text: str, name: str) -> Iterator[Place]:
-    end = 0
-    while name and (start := text.find(name, end)) >= 0:
-        yield start, (end := start + len(name))
 
 
 def nearest_pair(heads: Sequence[Place], tails: Sequence[Place]) -> tuple[Place, Place] | None:

@@ -117,7 +117,7 @@ def parse(row: Fields, where: str, report: Report) -> Iterator[Draft]:
             for label in labels[name]
         ]
     links = []
-    for head, tail, label in triples:
+    for head, tail, label in dict.fromkeys(map(tuple, triples)):
         if (pair := nearest_pair(places[head], places[tail])) is None:
             report.note("left out: relations of an entity that was left out", where, label)
             continue

@@ -55,12 +55,12 @@ def _wrapped_rows(row: Any) -> list[Any] | None:
     return lists[0] if len(lists) == 1 else None
 
 
-def recognise_row(row: object) -> str | None:
+def recognise_row(row: object, likely: str | None = None) -> str | None:
     if isinstance(row, dict):
         # A record in which nothing was found may carry its input's own labels among its other keys.
         is_empty_record = "text" in row and row.get("entities") == []
-        for name in ("doccano",) if is_empty_record else ROW_FORMATS:
-            if ROW_FORMATS[name].recognises(row):
+        for name in ("doccano",) if is_empty_record else (likely, *ROW_FORMATS):
+            if name and ROW_FORMATS[name].recognises(row):
                 return name
     return None
 
@@ -69,7 +69,9 @@ def parse_rows(rows: Sequence[PlacedRow], format: str | None, report: Report) ->
     """Parse rows, each with its place. One that shows no format of its own is in that of the first that does."""
     if format in TEXT_FORMATS:
         raise ValueError(f"{format} is a format of text files, not of rows; choose one of {', '.join(ROW_FORMATS)}")
-    names = [format or recognise_row(row) for _, row in rows]
+    names: list[str | None] = []
+    for _, row in rows:
+        names.append(format or recognise_row(row, likely=names[-1] if names else None))
     usual = next(filter(None, names), None)
     if usual is None:
         _refuse_unknown(rows)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from hf_wordpair.formats.cells import DELIMITERS, split_cells
+from hf_wordpair.formats.cells import DELIMITER_HINT, DELIMITERS, split_cells
 from hf_wordpair.formats.files import InputFile
 from hf_wordpair.formats.report import Report
 
@@ -25,6 +25,8 @@ def table_rows(file: InputFile, report: Report) -> Iterator[tuple[str, Fields]]:
         if isinstance(entry, ValueError):
             raise entry
         where, cells = entry[:2]
+        if not header and DELIMITER_HINT.match(file.first_line) and cells[0] == "sep=":
+            continue
         if not header:
             header = [cell.strip() for cell in cells]
         elif any(map(str.strip, cells[len(header) :])):

@@ -45,12 +45,14 @@ def find_columns(headings: Cells, blocks: Sequence[RowGroup]) -> Columns:
     if word is None and width == 2 and _marked({0: Counter(row[0] for row in set(rows))}, 1):
         word = 1  # the tag comes first
     elif word is None:
-        word = next((at for at in range(width - 2) if not _numbers_rows([row[at] for row in rows])), max(width - 2, 0))
+        word = next(
+            (at for at in range(width - 2) if not _numbers_rows([plain_id(row[at]) for row in rows])), max(width - 2, 0)
+        )
     counters, ids = [], {}
     for at, name in enumerate(names):
         is_named = _DOCUMENT_HEADING.fullmatch(name) or _SENTENCE_HEADING.fullmatch(name)
-        if at != word and (at < word or is_named or len(blocks) == 1):
-            cells = [row[at] for row in rows]
+        if at != word and (at < word or is_named or (len(blocks) == 1 and width > 2)):
+            cells = [plain_id(row[at]) for row in rows]
             if not is_named and at < word and _counts(cells):
                 counters.append(at)
             elif is_named or (_numbers_rows(cells) and at < word and name in ("", "id")) or _names_runs(cells, name):
@@ -99,6 +101,11 @@ def _is_bare(cells: Counter[str], needs_outside: bool) -> bool:
     return are_names and (not needs_outside or bool(set(outside) - {"_", ""}))
 
 
+def plain_id(cell: str) -> str:
+    """Undo what pandas does to a column of numbers with blanks in it."""
+    return "" if cell.casefold() == "nan" else cell.removesuffix(".0")
+
+
 def _counts(cells: list[str]) -> bool:
     steps = [int(after) - int(before) for before, after in pairwise(filter(str.isdecimal, cells))]
     return all(map(_NUMBER.fullmatch, cells)) and steps.count(1) >= steps.count(0)
@@ -117,5 +124,5 @@ def _numbers_rows(cells: list[str]) -> bool:
     """Tell whether the cells count the words, or name sentences: with a digit, and one after another."""
     filled = [cell for cell in cells if cell]
     changes = sum(before != after for before, after in pairwise(filled))
-    are_ids = 2 * changes < len(cells) and all(re.search(r"\d", cell) for cell in set(filled))
-    return are_ids or _counts(cells)
+    numbered = sum(count for cell, count in Counter(filled).items() if re.search(r"\d", cell))
+    return (2 * changes < len(cells) and numbered >= 0.8 * len(filled)) or _counts(cells)

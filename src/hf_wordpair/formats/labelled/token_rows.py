@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
+from hf_wordpair.formats.cells import DELIMITER_HINT
 from hf_wordpair.formats.files import BYTE_ORDER_MARK, lines_of
 
 from .tagging import holds_several_tags, parse_tag
@@ -112,7 +113,7 @@ def _is_heading(row: Cells, has_marks: bool) -> bool:
 
 def _rows(text: str, place: str) -> Iterator[tuple[int, Cells]]:
     text = text.replace(f"\n{BYTE_ORDER_MARK}", "\n")
-    lines = lines_of(text)
+    lines = lines_of(DELIMITER_HINT.sub("", text))
     if delimiter := _csv_delimiter(lines):
         yield from _csv_rows("\n".join(lines), delimiter, place)
         return
