@@ -130,12 +130,12 @@ def test_convert_prints_records_without_the_heavy_libraries(save, record):
 
 
 def test_doccano_gets_the_offsets_that_its_browser_counts(tmp_path):
-    text = "🚀 क्षमा पुणे e\u0301"
-    records = read_records([{"text": text, "entities": [{"start": 8, "end": 12, "label": "Loc", "text": "पुणे"}]}])
-    for format, offsets in (("doccano", [9, 13]), ("doccano_graphemes", [6, 8])):
+    text = "🚀 क्ष น้ำ पुणे e\u0301"
+    records = read_records([{"text": text, "entities": [{"start": 10, "end": 14, "label": "Loc", "text": "पुणे"}]}])
+    for format, unit, offsets in (("doccano", "utf16", [11, 15]), ("doccano_graphemes", "graphemes", [7, 9])):
         write_records(records, tmp_path / format, format)
         assert json.loads((tmp_path / format).read_bytes())["label"] == [[*offsets, "Loc"]]
-        assert read_records(tmp_path / format) == records
+        assert read_records(tmp_path / format, offset_unit=unit) == records
 
 
 def test_the_doccano_setting_for_nested_entities_is_named(tmp_path, record):

@@ -14,7 +14,7 @@ Counting = dict[int, int]  # an offset as the file counts it -> the offset in co
 
 _GRAPHEME = regex.compile(r"\X")
 # doccano's splitter is older than the rule that keeps an Indic conjunct whole.
-_WITHIN_A_CONJUNCT = regex.compile(r"(?<=[\p{M}\u200d])(?=\p{Lo})")
+_WITHIN_A_CONJUNCT = regex.compile(r"(?<=[\p{M}\u200d])(?=\p{InCB=Consonant})")
 
 
 def _grapheme_widths(text: str) -> list[int]:
