@@ -123,6 +123,10 @@ ENTITIES_ONLY = {
         "text": TEXT,
         "entities": [{"start_idx": a, "end_idx": b - 1, "type": x, "entity": name} for a, b, x, name in _SPANS],
     },
+    "inclusive ends with no text": {
+        "text": TEXT,
+        "spans": [{"begin": a, "end": b - 1, "tag": x} for a, b, x, _ in _SPANS],
+    },
     "pipeline": {"text": TEXT, "entities": [each | {"word": "x"} for each in _objects("start", "end", "entity_group")]},
     "pipeline by token": {
         "text": TEXT,

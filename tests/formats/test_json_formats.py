@@ -5,6 +5,7 @@ import json
 import pytest
 from labelled_forms import FACT, JSON_FORMS, MENTIONS, TEXT, WITH_RELATION, WORDS
 
+from hf_wordpair.cli import main
 from hf_wordpair.formats.documents.inputs import Inputs
 from hf_wordpair.formats.documents.rows import InputOptions
 
@@ -41,6 +42,11 @@ def test_extraction_gets_the_text_that_scoring_expects(save, name):
 @pytest.mark.parametrize("name", JSON_FORMS)
 def test_a_prediction_of_nothing_is_not_read_as_the_labels_that_its_input_had(read, name):
     assert read([JSON_FORMS[name] | {"text": TEXT, "entities": [], "relations": []}]).mentions == []
+
+
+def test_the_pairs_in_a_text_file_are_extracted_from_and_scored(checkpoint, save, tmp_path):
+    gold, found = str(save("train.txt", [JSON_FORMS["opennre"]] * 2)), str(tmp_path / "found.jsonl")
+    assert main(["extract", str(checkpoint), gold, "--output", found]) == main(["score", gold, found]) == 0
 
 
 def test_spacy_s_training_pairs_are_read_in_any_wrapping(read, save):

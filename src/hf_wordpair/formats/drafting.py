@@ -83,7 +83,7 @@ class Drafter:
         settle_units(listed := list(drafts), self.offset_unit)
         return listed
 
-    def _parse_text(self, file: InputFile, found: str) -> Iterator[Draft]:
+    def _parse_text(self, file: InputFile, found: str) -> Iterable[Draft]:
         kind = self.format or found
         if kind not in ("brat", "docbin") and not file.first_line:
             raise UnknownFormatError(file.path, "the file is empty")
@@ -116,7 +116,7 @@ class Drafter:
             raise UnknownFormatError(file.path, seen, _nearest_text_format(file))
         return rows
 
-    def _parse_rows(self, rows: Iterable[PlacedRow]) -> Iterator[Draft]:
+    def _parse_rows(self, rows: Iterable[PlacedRow]) -> list[Draft]:
         rows = list(unwrapped(rows))
         if self.tag_columns and rows and isinstance(rows[0][1], dict) and self.tag_columns[0] in rows[0][1]:
             if len(self.tag_columns) > 1:

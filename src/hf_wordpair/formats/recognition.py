@@ -1,11 +1,13 @@
 """What a file holds. Every command asks here, so no two of them read one file in different ways."""
 
+import json
 from contextlib import suppress
 from pathlib import Path
 
 from .files import InputFile, check_not_a_pointer, open_input
 from .json_files import JSON_SUFFIXES, json_rows, starts_as_json
 from .labelled import bioc, brat, conll, pubtator, webanno
+from .labelled.rows import recognise_row
 
 TEXT_SUFFIXES = (".txt", ".text", ".md")
 TOOL_SUFFIXES = (*conll.SUFFIXES, ".pubtator", ".spacy", ".bioc")
@@ -73,7 +75,7 @@ def recognise(file: InputFile, expect_labels: bool) -> str:
     may_be_json = expect_labels or suffix not in (*TEXT_SUFFIXES, ".csv", ".tsv")
     if brat.recognises(file.path):
         return "brat"
-    if suffix in JSON_SUFFIXES or (may_be_json and starts_as_json(file.first_line)):
+    if suffix in JSON_SUFFIXES or (starts_as_json(file.first_line) and (may_be_json or _is_a_pair(file.first_line))):
         return "json"
     if webanno.recognises(file.first_line):
         return "webanno"
@@ -88,6 +90,13 @@ def recognise(file: InputFile, expect_labels: bool) -> str:
         if conll.recognises(file.head, expect_labels, suffix == ".csv"):
             return "conll"
     return suffix[1:] if suffix in (".csv", ".tsv") else "text"
+
+
+def _is_a_pair(line: str) -> bool:
+    """OpenNRE names its JSON Lines `.txt`."""
+    with suppress(ValueError, RecursionError):
+        return recognise_row(json.loads(line)) == "opennre"
+    return False
 
 
 def check_is_text(file: InputFile) -> None:

@@ -74,7 +74,7 @@ def _texts(where: str, row: Any, options: InputOptions) -> list[Fields]:
         return _with_labels(drafts, options)
     needs_words = column is None or names_words or format in ("spert", "tags")
     if not drafts and needs_words and (blank := _with_empty_answer(row)):
-        drafts = list(parse_rows([(where, blank)], None, Report()))
+        drafts = parse_rows([(where, blank)], None, Report())
     # A row that only resembles a tool's, with an empty `labels` for instance, keeps all its keys.
     is_a_tools = format not in _LOOSE_FORMATS
     if not any((draft.spans and is_a_tools) or draft.text != row.get("text") for draft in drafts):

@@ -1,5 +1,7 @@
 """Bring offsets to code points. Tools count emoji, line ends and byte-order marks in different ways."""
 
+import re
+from collections.abc import Sequence
 from itertools import product
 
 from hf_wordpair.formats.characters import excerpt
@@ -9,6 +11,8 @@ from .draft import Draft, DraftEntity
 from .units import OFFSET_UNITS, Counting, counting
 
 Pieces = list[tuple[int, int]]
+
+_LAST_LETTER = re.compile(r"(?<=\w)[a-zA-Z0-9]\b")
 
 
 def align(draft: Draft, report: Report) -> list[Pieces]:
@@ -36,6 +40,15 @@ def align(draft: Draft, report: Report) -> list[Pieces]:
             report.note(f"repaired: offsets counted {cause}", where, text[pieces[0][0] : pieces[-1][1]])
         aligned.append(pieces)
     return aligned
+
+
+def mend_inclusive_ends(drafts: Sequence[Draft], report: Report) -> None:
+    """In a format that we know only by its keys, nearly all spans may stop a letter short of a word's end."""
+    unquoted = [(draft, span) for draft in drafts for span in draft.spans if span.quote is None]
+    short = sum(bool(_LAST_LETTER.match(str(draft.text), span.pieces[0][1])) for draft, span in unquoted)
+    for draft, span in unquoted if short > max(1, 0.8 * len(unquoted)) else ():
+        span.pieces = [(start, end + 1) for start, end in span.pieces]
+        report.note("repaired: offsets counted with inclusive ends", draft.where)
 
 
 def _fits(text: str, pieces: Pieces, quote: str | None) -> bool:

@@ -7,6 +7,7 @@ from hf_wordpair.formats.characters import excerpt
 from hf_wordpair.formats.report import Report
 
 from .draft import Draft, Fields, as_objects, first_item, other_keys
+from .offsets import mend_inclusive_ends
 from .registry import ROW_FORMATS, TEXT_FORMATS, UnknownFormatError
 from .spacy_docs import as_document
 
@@ -65,7 +66,7 @@ def recognise_row(row: object, likely: str | None = None) -> str | None:
     return None
 
 
-def parse_rows(rows: Sequence[PlacedRow], format: str | None, report: Report) -> Iterator[Draft]:
+def parse_rows(rows: Sequence[PlacedRow], format: str | None, report: Report) -> list[Draft]:
     """Parse rows, each with its place. One that shows no format of its own is in that of the first that does."""
     if format in TEXT_FORMATS:
         raise ValueError(f"{format} is a format of text files, not of rows; choose one of {', '.join(ROW_FORMATS)}")
@@ -75,6 +76,7 @@ def parse_rows(rows: Sequence[PlacedRow], format: str | None, report: Report) ->
     usual = next(filter(None, names), None)
     if usual is None:
         _refuse_unknown(rows)
+    drafts = []
     for (where, row), name in zip(rows, names, strict=True):
         name = name or usual or "records"
         if not isinstance(row, dict):
@@ -87,13 +89,16 @@ def parse_rows(rows: Sequence[PlacedRow], format: str | None, report: Report) ->
                 hash((*(span.key for span in draft.spans), *((link.head, link.tail) for link in draft.links)))
                 if not format and name in ("records", "spans"):
                     _refuse_token_offsets(row, draft)
-                yield draft
+                drafts.append(draft)
         except KeyError as error:
             raise ValueError(f"{where}: the key {error} is missing, and the {name} format needs it") from None
         except (TypeError, AttributeError, IndexError) as error:
             raise ValueError(f"{where}: a value has the wrong shape for the {name} format ({error})") from None
         except ValueError as error:
             raise ValueError(f"{where} (read as {name}): {error}") from None
+    if usual == "spans":
+        mend_inclusive_ends(drafts, report)
+    return drafts
 
 
 def _refuse_token_offsets(row: Fields, draft: Draft) -> None:

@@ -27,9 +27,10 @@ class Shape(NamedTuple):
     text: str
     entities: str = ""  # none, where a row is one pair of entities
     span: SpanKeys = SpanKeys("", "", "")
-    links: tuple[LinkKeys, ...] = ()
+    links: tuple[LinkKeys, ...] = (LinkKeys("head", "tail", "type|label"),)
     relations: str = "relations"
     is_split: bool | None = False  # None: the text may be either
+    takes_any_keys: bool = False  # so the row must show its format by its values, and its entities may have ids
     is_inclusive: bool = False
     is_tagged: bool = False  # a span may be one token of an entity, labelled B-ORG or I-ORG
     renamed: dict[str, str] = {}  # noqa: RUF012 (never changed)
@@ -86,7 +87,6 @@ SHAPES = {
         "tokens",
         "entities",
         SpanKeys("start", "end", "type|label"),
-        (LinkKeys("head", "tail", "type|label"),),
         is_split=True,
         renamed={"orig_id": "id"},
     ),
@@ -122,9 +122,5 @@ SHAPES = {
     ),
 }
 # For what no tool's own format has claimed.
-ANY_SHAPES = {
-    "token_spans": Shape(
-        "tokens|token|words|sentence|text", _ANY_ENTITIES, _ANY_SPAN, _ANY_LINKS, _ANY_RELATIONS, is_split=True
-    ),
-    "spans": Shape(_ANY_TEXT, _ANY_ENTITIES, _ANY_SPAN, _ANY_LINKS, _ANY_RELATIONS),
-}
+_ANY = Shape(_ANY_TEXT, _ANY_ENTITIES, _ANY_SPAN, _ANY_LINKS, _ANY_RELATIONS, takes_any_keys=True)
+ANY_SHAPES = {"token_spans": _ANY._replace(text="tokens|token|words|sentence|text", is_split=True), "spans": _ANY}
