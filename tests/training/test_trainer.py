@@ -126,11 +126,12 @@ def test_the_best_weights_are_kept(encoder, tmp_path):
 
 
 def test_gold_out_of_reach_is_named_before_training_and_stays_in_the_score(encoder, tmp_path, caplog):
-    records = [*RECORDS[:2], {"id": "long", **record(f"[{' '.join(['Oslo'] * 150)}|Org]")}, record("[Zent|Org]rix")]
+    too_long = {"id": "long", **record(f"[{' '.join(['Oslo'] * 150)}|Org]")}
+    records = [*RECORDS[:2] * 6, too_long, record("[Zent|Org]rix")]  # among so many, one edge inside a word is a slip
     trainer = make_trainer(encoder, tmp_path, records)
     assert "entities out of this model's reach: 2" in caplog.text
     assert "in record 'long'" in caplog.text
-    assert trainer.score(records)["entities"]["micro"]["gold"] == 6
+    assert trainer.score(records)["entities"]["micro"]["gold"] == 26
 
 
 def test_a_dataset_of_tags_trains_with_stock_arguments_and_holds_out_its_own_validation(encoder, tmp_path, caplog):

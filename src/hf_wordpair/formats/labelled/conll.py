@@ -1,6 +1,5 @@
 """A word and its tag on each line: CoNLL, CoNLL-U, and token tables in CSV or TSV."""
 
-import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,20 +10,19 @@ from hf_wordpair.formats.characters import excerpt
 from hf_wordpair.formats.files import InputFile
 from hf_wordpair.formats.report import Report
 
-from .draft import Draft, DraftEntity, DraftRelation, Tokens, are_characters
+from .draft import Draft, Tokens, are_characters
 from .tagging import parse_tag, tag_fault, tagged_runs, tagged_spans
 from .token_columns import Columns, find_columns, plain_id
+from .token_relations import has_columns_of_relations, relations_of
 from .token_rows import Cells, RowGroup, heading_key, read_blocks
 
 SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes", ".conllu", ".conllup")
 
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # CoNLL-U's contractions, whose words follow, and its empty nodes
-_LISTS_OF_HEADS = re.compile(r"\[('[^']*'(, ?)?)+\] \[(\d+(, ?)?)+\]")
 _MARKS_ON_EVERY_WORD = {
     re.compile(r"^[a-z]{2,3}(-[a-z]+)*:(?=.)"): "a language's code before them",
     re.compile(r"(?<=^.)\d+$"): "one character and its place in a word",
 }
-_RELATION_COMMENT = re.compile(r"(\d+);(\d+);(\d+);(\d+);(.+)")
 
 
 def recognises(head: str, expect_labels: bool, is_csv: bool) -> bool:
@@ -80,7 +78,7 @@ def parse(file: InputFile, report: Report, tag_columns: Sequence[str] = ()) -> I
     sentences = list(_sentences(blocks, columns))
     if len(columns.tags) > 1 and not tag_columns:
         columns = _without_rivals(path, sentences, columns, report)
-    has_heads = all(_LISTS_OF_HEADS.fullmatch(" ".join(row[-2:])) for block in blocks for row in block.rows)
+    has_heads = has_columns_of_relations(blocks)
     if not has_heads and not tag_columns:
         _note_unused(path, headings, blocks, columns, report)
     plain = _plain_words({row[columns.word] for sentence in sentences for row in sentence.rows}, path, report)
@@ -92,7 +90,7 @@ def parse(file: InputFile, report: Report, tag_columns: Sequence[str] = ()) -> I
         unspaced = ["SpaceAfter=No" in row[-1] or "NoSpaceAfter" in row[-1] for row in rows]
         tokens = Tokens([plain[row[columns.word]] for row in rows], where, report, by_character, unspaced)
         spans = [span for at in columns.tags for span in tagged_spans(tokens, [columns.tag(row, at) for row in rows])]
-        links = list(_links(_relations(sentence, has_heads, where), spans, where, report))
+        links = list(relations_of(sentence, spans, has_heads, where, report))
         extra = {"document": f"{path.stem}:{sentence.document}"} if sentence.document else {}
         yield Draft(where, tokens.text, spans, links, extra)
 
@@ -215,28 +213,3 @@ def _note_unused(path: Path, headings: Cells, blocks: list[RowGroup], columns: C
         if column not in (columns.misc, *columns.ids) and any(parse_tag(cell).mark != "O" for cell in cells):
             name = headings[column] if column < len(headings) else column + 1
             report.note("not used: columns after the tags, which may hold relations or predictions", str(path), name)
-
-
-def _relations(sentence: RowGroup, has_heads: bool, where: str) -> Iterator[tuple[int, int, str]]:
-    """Yield the last word of each end, from `['works_for'] [4]` on the head's line or `# relations = 1;2;4;5;label`."""
-    for index, row in enumerate(sentence.rows if has_heads else ()):
-        labels, tails = map(ast.literal_eval, row[-2:])
-        if len(labels) != len(tails):
-            raise ValueError(f"{where}: the relations {labels} need as many words to point at, not {tails}")
-        yield from ((index, tail, label) for label, tail in zip(labels, tails, strict=True) if label != "N")
-    for listed in "|".join(sentence.settings.get("relations", ())).split("|"):
-        if match := _RELATION_COMMENT.fullmatch(listed.strip()):
-            yield int(match[2]) - 1, int(match[4]) - 1, match[5]
-        elif listed.strip():
-            yield -1, -1, listed
-
-
-def _links(
-    relations: Iterator[tuple[int, int, str]], spans: list[DraftEntity], where: str, report: Report
-) -> Iterator[DraftRelation]:
-    keys = {span.key[1]: span.key for span in reversed(spans) if isinstance(span.key, tuple)}
-    for head, tail, label in relations:
-        if head in keys and tail in keys:
-            yield DraftRelation(keys[head], keys[tail], label)
-        else:
-            report.note("left out: relations with an end that is not an entity", where, label)
