@@ -45,7 +45,7 @@ def train_once(args: argparse.Namespace, seed: int, fold: int) -> dict[str, Any]
             write_records(records, folder / f"{split}.jsonl", overwrite=True)
             flags += [f"--{split}_file", str(folder / f"{split}.jsonl")]
     recipe = parse_recipe(flags)
-    if recipe.model.architecture != "mrc":
+    if recipe.model.architecture != "mrc" and not any("-paper-" in flag for flag in flags):
         recipe.model.symmetric_relations = list(corpus.symmetric)
     began = time.perf_counter()
     splits = start(recipe)

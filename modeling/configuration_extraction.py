@@ -21,12 +21,13 @@ _UNSAVED_ENCODER_FIELDS = (
 )
 
 
-def setting(default: Any, help: str, *, fixed: bool = False, share: bool = False) -> Any:
+def setting(default: Any, help: str, *, fixed: bool = False, share: bool = False, retired: str | None = None) -> Any:
     """A field that users set: it is also a flag of `hf-wordpair train`, and a row of the model card.
 
     Trained weights fit only their own value of a `fixed` one. A `share` lies between 0 and 1.
+    A `retired` choice is no longer offered, but checkpoints have it.
     """
-    return _field(default, help=help, fixed=fixed, share=share)
+    return _field(default, help=help, fixed=fixed, share=share, retired=retired)
 
 
 def _fitted(default: Any) -> Any:
@@ -120,6 +121,8 @@ class ExtractionConfig(PretrainedConfig):
 def _checked(definition: Field[Any], value: Any) -> Any:
     if hasattr(value, "tolist"):  # JSON cannot save NumPy's numbers
         value = value.tolist()
+    if value is not None and value == definition.metadata.get("retired"):
+        return value
     if get_origin(definition.type) is Literal and value not in (choices := get_args(definition.type)):
         raise ValueError(f"{definition.name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
     if definition.metadata.get("share") and value is not None and not is_share(value):

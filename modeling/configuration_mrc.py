@@ -29,8 +29,16 @@ class MRCI2DPConfig(ExtractionConfig):
     span_loss_weight: float = setting(
         None, "Lambda, the share of the loss that comes from spans (0.7; with mean, 0.1).", share=True
     )
+    pointer_loss: Literal["terms", "mean"] = setting(
+        "terms", "Train each of a pointer's two terms (the default), or their mean as the paper does."
+    )
+    drop_spliced: bool = setting(
+        True, "With mean, drop a span that only joins one answer's start to another's end; the paper keeps it."
+    )
     max_span_pieces: int | None = setting(None, "l_m, how many tokens after its start a span may end (any number).")
     dropout: float = setting(0.3, "Dropout in the head.", share=True)
+    # Whether the text is the second segment of its row, as `token_type_ids` would make it.
+    has_segments: bool = False
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.relation_labels:
@@ -43,6 +51,9 @@ class MRCI2DPConfig(ExtractionConfig):
             if getattr(self, name) is None:
                 setattr(self, name, value)
         super().__post_init__(**kwargs)
+
+    def unused_settings(self) -> dict[str, str]:
+        return {} if self.span_terms == "mean" else {"drop_spliced": "span_terms mean"}
 
 
 MRCI2DPConfig.register_for_auto_class()

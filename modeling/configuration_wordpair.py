@@ -14,20 +14,25 @@ class WordPairConfig(ExtractionConfig):
 
     model_type = "wordpair"
 
-    table: Literal["shared", "channels", "single"] = setting(
+    table: Literal["shared", "single"] = setting(
         "shared",
-        "What fills the table: features of each pair of words that all labels share (the default), queries and keys "
-        "for each label's channel, or the paper's single table.",
+        "What fills the table: features of each pair of words that all labels share (the default), or the paper's "
+        "single table over words and type markers.",
         fixed=True,
+        retired="channels",
     )
-    depth: int = setting(None, "Multi-level attention units on the encoder (0; with another table, 2).", fixed=True)
+    depth: int = setting(None, "Multi-level attention units on the encoder (0; with the single table, 2).", fixed=True)
     num_heads: int = setting(4, "Heads of those units' biaffine table (4).", fixed=True)
     biaffine_size: int = setting(300, "The size that those heads share out (300).", fixed=True)
     table_size: int = setting(
-        None, "The size of a pair's features (128), or of another table's queries and keys (64).", fixed=True
+        None, "The size of a pair's features (128), or of the single table's queries and keys (64).", fixed=True
     )
+    # Whether the attention units see [CLS] and [SEP], as in the paper. In formats 1 to 3 they do not.
+    attends_to_special_tokens: bool | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
+        if self.attends_to_special_tokens is None:
+            self.attends_to_special_tokens = self.format_version > 3
         if self.depth is None:
             self.depth = 2 if self.has_markers else 0
         if self.table_size is None:

@@ -37,9 +37,9 @@ def summed_losses(
 
 
 def pointer_losses(start_terms: Tensor, end_terms: Tensor, is_word: Tensor, gold: Tensor) -> Tensor:
-    """Each of a pointer's two terms has its own cross-entropy.
+    """Each term that is given of a pointer has its own cross-entropy.
 
-    Under that of their mean, the weaker term of a rare label gets no gradient, and the label is never found.
+    Under that of their mean alone, the weaker term of a rare label gets no gradient, and the label is never found.
     """
     terms = [*((term, gold.any(-1)) for term in start_terms), *((term, gold.any(-2)) for term in end_terms)]
     return torch.stack([cross_entropy(term, marked, is_word[:, None]) for term, marked in terms]).mean(0)

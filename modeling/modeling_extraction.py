@@ -60,8 +60,7 @@ class ExtractionModel(PreTrainedModel):
     @classmethod
     def from_encoder(cls, encoder: Any, tokenizer: Any, **settings: Any) -> Self:
         """Put a new head on a pretrained encoder, or one given by name. `settings` are config fields."""
-        if not isinstance(encoder, PreTrainedModel):
-            encoder = AutoModel.from_pretrained(encoder, dtype=torch.float32, trust_remote_code=False)
+        encoder = pretrained_encoder(encoder)
         config = cls.config_class(
             encoder_config=encoder.config,
             entity_labels=tokenizer.entity_labels,
@@ -117,6 +116,12 @@ class ExtractionModel(PreTrainedModel):
         elif isinstance(module, nn.LayerNorm):
             init.ones_(module.weight)
             init.zeros_(module.bias)
+
+
+def pretrained_encoder(encoder: Any) -> Any:
+    if isinstance(encoder, PreTrainedModel):
+        return encoder
+    return AutoModel.from_pretrained(encoder, dtype=torch.float32, trust_remote_code=False)
 
 
 def pool(states: Tensor, index: Tensor, size: int, reduce: str) -> Tensor:

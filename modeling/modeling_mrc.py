@@ -11,7 +11,7 @@ from transformers import initialization as init
 
 from .configuration_mrc import MRCI2DPConfig
 from .losses_mrc import EPSILON, mean_losses, span_mask, summed_losses
-from .modeling_extraction import ExtractionModel, ExtractionOutput, HeadModule, pool, word_mask
+from .modeling_extraction import ExtractionModel, ExtractionOutput, HeadModule, pool, pretrained_encoder, word_mask
 from .table_heads import DISTANCES, START_BIAS, distance_steps, rotate
 from .tables import MASKED
 
@@ -152,6 +152,21 @@ class QueryCondition(nn.Module):
         return QueriedText(states[:, None], queries, 1 + self.scale(queries), self.shift(queries))
 
 
+class SecondSegment(HeadModule):
+    """What `token_type_ids` of 1 add to the text's embeddings. Here it also reaches an exported encoder."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.shift = nn.Parameter(torch.empty(size))
+
+    def start_parameters(self) -> None:
+        init.zeros_(self.shift)
+
+    def forward(self, embeddings: Tensor, word_index: Tensor) -> Tensor:
+        in_segment = (word_index >= 0).cumsum(1) > 0
+        return embeddings + in_segment[..., None] * self.shift.to(embeddings.dtype)
+
+
 class MRCI2DPForEntityExtraction(ExtractionModel):
     """Answers one query for each entity label with any number of spans, which may nest.
 
@@ -166,6 +181,7 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
         super().__init__(config, encoder)
         vectors = len(config.entity_labels) if config.one_pass else 1
         self.condition = QueryCondition(self.hidden_size) if config.one_pass else None
+        self.segment = SecondSegment(self.get_input_embeddings().embedding_dim) if config.has_segments else None
         self.start_pointer = Pointer(self.hidden_size, vectors)
         self.end_pointer = Pointer(self.hidden_size, vectors)
         sums = config.span_terms == "sum"
@@ -175,7 +191,15 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
 
     @classmethod
     def from_encoder(cls, encoder: Any, tokenizer: Any, **settings: Any) -> Self:
-        return super().from_encoder(encoder, tokenizer, **{**settings, "one_pass": tokenizer.one_pass})
+        """With a pass for each query, the query and the text are two segments, if the encoder knows segments."""
+        encoder = pretrained_encoder(encoder)
+        types = getattr(getattr(encoder, "embeddings", None), "token_type_embeddings", None)
+        known = [] if types is None else types.weight.detach()
+        settings.setdefault("has_segments", not tokenizer.one_pass and len(known) > 1)
+        model = super().from_encoder(encoder, tokenizer, **{**settings, "one_pass": tokenizer.one_pass})
+        if model.segment is not None:
+            model.segment.shift.detach().copy_(known[1] - known[0])
+        return model
 
     def forward(
         self,
@@ -199,6 +223,8 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
         torch.Size([1, 3, 6, 6])
         """
         embeddings = self.get_input_embeddings()(input_ids)
+        if self.segment is not None:
+            embeddings = self.segment(embeddings, word_index)
         tokens = self.dropout(self.encoder(inputs_embeds=embeddings, attention_mask=attention_mask)[0])
         queried, word_index = self._read(tokens, word_index, query_index)
 
@@ -217,13 +243,16 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
             mask &= lasts[:, None] - firsts[..., None] <= self.config.max_span_pieces
         if self.lengths is None:
             logits = spans.logit(EPSILON)
-            mask &= ~spliced_spans(spans * mask)
+            if self.config.drop_spliced:
+                mask &= ~spliced_spans(spans * mask)
         else:
             logits = spans + self.lengths(is_word.shape[1])
             spans = logits.sigmoid()
 
         loss = None
         if labels is not None:
+            if self.config.pointer_loss == "mean":
+                start_terms, end_terms = starts[None], ends[None]
             pointers, pairs = (
                 mean_losses(start_terms, end_terms, spans, may_start, may_end, is_word, labels)
                 if self.lengths is None

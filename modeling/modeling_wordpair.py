@@ -153,11 +153,16 @@ class WordPairForJointExtraction(ExtractionModel):
         if self.markers is not None:
             states = torch.cat([states, tokens[marker_places]], dim=1)
             mask = functional.pad(mask, (0, states.shape[1] - words), value=True)  # (batch, words + markers)
+        cells = states.shape[1]
+        if self.units and self.config.attends_to_special_tokens:
+            separators = attention_mask.sum(1) - (cells - words) - 1
+            states = torch.cat([states, tokens[:, :1], tokens.take_along_dim(separators[:, None, None], 1)], dim=1)
+            mask = functional.pad(mask, (0, 2), value=True)
         states = self.dropout(states)
         for unit in self.units:
             states = unit(states, mask)
 
-        logits = self.head(states, mask, words)
+        logits = self.head(states[:, :cells], mask[:, :cells], words)
         return ExtractionOutput(loss=None if labels is None else self.head.loss(logits, labels), logits=logits)
 
 

@@ -136,7 +136,7 @@ class SingleTableHead(nn.Module):
 
 
 class ChannelTableHead(nn.Module):
-    """A channel for each label, each with queries and keys of its own."""
+    """A channel for each label, each with queries and keys of its own. Only checkpoints have it."""
 
     def __init__(self, config: WordPairConfig, hidden_size: int) -> None:
         super().__init__()

@@ -11,3 +11,8 @@ num_train_epochs: 100
 learning_rate: 1e-5
 head_learning_rate: 1e-5
 per_device_train_batch_size: 20
+weight_decay: 0
+max_grad_norm: 0
+train_word_embeddings: true
+joined_share: 0
+constraints: false

@@ -9,10 +9,13 @@ import torch
 from transformers import TrainingArguments
 
 from hf_wordpair.checkpoints.hardware import has_accelerator
+from hf_wordpair.modeling.configuration_extraction import is_share
 from hf_wordpair.modeling.precision import has_native_bfloat16
 
 # As a share of the run, so that small data sets, which train for many epochs, are not evaluated after each.
 EVALUATION_INTERVAL = 0.1
+# Sentence boundaries get missed in real documents, so some windows are shown run together with another.
+JOINED_SHARE = 0.3
 
 
 def option(default: Any, help: str) -> Any:
@@ -32,6 +35,8 @@ class ExtractionArguments(TrainingArguments):
     learning_rate: float | None = option(None, "For the encoder; by default 5e-5 at base size.")  # type: ignore[assignment]
     head_learning_rate: float | None = option(None, "For everything on top of the encoder; by default 5e-4.")
     early_stopping_patience: int | None = option(None, "Stop after this many evaluations without a better F1.")
+    train_word_embeddings: bool = option(False, "Also train the encoder's word embeddings, as the papers do.")
+    joined_share: float = option(JOINED_SHARE, "The share of the windows that each epoch shows joined in pairs.")
     warmup_steps: float = option(0.1, "Steps of warm-up; below 1, a share of the run.")
     weight_decay: float = option(0.01, "AdamW's weight decay.")
     bf16: bool = option(None, "Train in bfloat16; by default, where the hardware has it.")
@@ -55,6 +60,8 @@ class ExtractionArguments(TrainingArguments):
     def __post_init__(self) -> None:
         if self.do_eval is not None and self.eval_strategy is not None and self.do_eval == (self.eval_strategy == "no"):
             raise ValueError(f"do_eval {self.do_eval} contradicts eval_strategy {self.eval_strategy}. Leave one out.")
+        if not is_share(self.joined_share):
+            raise ValueError(f"joined_share must be a number from 0 to 1, not {self.joined_share!r}.")
         if self.do_eval is False:
             self.eval_strategy = "no"
         # Without this, CPU processes train as independent copies, and bfloat16 is refused.

@@ -37,6 +37,7 @@ def build(
     architecture: str | None = None,
     descriptions: Mapping[str, str] | None = None,
     window_words: int | None = None,
+    constraints: bool = True,
     **settings: Any,
 ) -> tuple[ExtractionModel, ExtractionTokenizer]:
     """Return a model and a tokenizer for the labels in `data`, ready to train.
@@ -47,6 +48,7 @@ def build(
         architecture: `"wordpair"` or `"mrc"`. By default a checkpoint's own, and otherwise `"wordpair"`.
         descriptions: plain words for labels: MRC-I2DP's queries, and where the word-pair model's markers start.
         window_words: the most words in one window. By default it follows the data.
+        constraints: whether answers keep to the overlaps and the pairs of labels that the data shows.
         settings: fields of the architecture's config. Give as `label_map` the one that `data` was read with.
 
     >>> model, tokenizer = build("FacebookAI/roberta-base", read_records("train.jsonl"), table="single")
@@ -82,6 +84,8 @@ def build(
         settings = {**kept, **learn_schema(records, trained.config), **settings}
         descriptions = {**base_tokenizer.descriptions, **(descriptions or {})}
 
+    if not constraints:
+        settings |= {"overlap": "any", "multi_label": True, "relation_arguments": {}}
     rules = learn_text_rules(records, base_tokenizer.rules if trained else None)
     window = asdict(learn_window_shape(records, rules, window_words))
     if trained is not None:
@@ -125,8 +129,12 @@ def _settable(config_class: type[ExtractionConfig]) -> dict[str, Mapping[str, An
 def _check_settings(architecture: str, settings: Mapping[str, Any]) -> None:
     if architecture not in ARCHITECTURES:
         raise ValueError(f"architecture must be one of {', '.join(ARCHITECTURES)}, not {architecture!r}.")
-    if unknown := sorted(settings.keys() - _settable(ARCHITECTURES[architecture].config)):
+    defined = _settable(ARCHITECTURES[architecture].config)
+    if unknown := sorted(settings.keys() - defined):
         raise ValueError(f"The {architecture} architecture has no setting {', '.join(unknown)}.")
+    for key, value in settings.items():
+        if value is not None and value == defined[key].get("retired"):
+            raise ValueError(f"{key} {value!r} is no longer offered. Leave it out: a checkpoint keeps its own.")
 
 
 def _check_savable(names: Iterable[str]) -> None:

@@ -18,8 +18,6 @@ from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
 
 logger = logging.getLogger(__name__)
 
-# Sentence boundaries get missed in real documents, so some windows are shown run together with another.
-JOINED_SHARE = 0.3
 # Windows are sorted by length within pools of this many batches: little padding, yet new company each epoch.
 POOL_BATCHES = 32
 _RECORDS_AT_A_TIME = 1000
@@ -77,10 +75,18 @@ class WindowDataset(torch.utils.data.Dataset[Example]):
 class EpochSampler(torch.utils.data.Sampler[tuple[int, ...]]):
     """Shows each window once an epoch, in batches of like length. The order depends only on seed and epoch."""
 
-    def __init__(self, lengths: Sequence[int], room: int, batch_size: int, seed: int, epoch: Callable[[], int]) -> None:
+    def __init__(
+        self,
+        lengths: Sequence[int],
+        room: int,
+        batch_size: int,
+        seed: int,
+        epoch: Callable[[], int],
+        joined_share: float,
+    ) -> None:
         self.lengths, self.batch_size, self.seed, self.epoch = lengths, batch_size, seed, epoch
         self.joinable = [index for index, length in enumerate(lengths) if 2 * length <= room]
-        self.pairs = int(len(self.joinable) * JOINED_SHARE / 2)
+        self.pairs = int(len(self.joinable) * joined_share / 2)
 
     def __len__(self) -> int:
         return len(self.lengths) - self.pairs

@@ -47,6 +47,7 @@ class ModelArguments:
         metadata={"help": "Plain words for labels, as JSON; MRC-I2DP's queries.", "aliases": ["--queries"]},
     )
     window_words: int | None = option(None, "The most words read at once; by default 64 to 128, as the data has.")
+    constraints: bool = option(True, "Answer only with the overlaps and pairs of labels that the data shows.")
 
     def given(self) -> dict[str, Any]:
         settings = {name: value for name, value in asdict(self).items() if value not in (None, [])}

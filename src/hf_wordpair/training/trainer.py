@@ -27,7 +27,7 @@ from hf_wordpair.modeling.records import Record, keep_labels, labels_in
 from hf_wordpair.splits import hold_out
 from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
 
-from .arguments import ExtractionArguments, default_epochs, default_learning_rate
+from .arguments import JOINED_SHARE, ExtractionArguments, default_epochs, default_learning_rate
 from .calibration import calibrate
 from .checks import check_lengths, check_trainer_inputs, own_arguments
 from .collators import ExtractionDataCollator
@@ -91,7 +91,7 @@ class ExtractionTrainer(SavingTrainer):
             train, self.validation = hold_out(train, HELD_OUT_SHARE, args.seed)
             logger.info("No validation data was given: %d of the training records are held out.", len(self.validation))
         # Word embeddings gain little from so few sentences, and their dense gradient is slow.
-        model.get_input_embeddings().requires_grad_(False)
+        model.get_input_embeddings().requires_grad_(getattr(args, "train_word_embeddings", False))
         super().__init__(
             model,
             args,
@@ -177,6 +177,7 @@ class ExtractionTrainer(SavingTrainer):
             self._batch_size(),
             seed,
             lambda: int(self.state.epoch or 0),
+            getattr(self.args, "joined_share", JOINED_SHARE),
         )
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
