@@ -20,8 +20,8 @@ from typing import Any
 from corpora import CORPORA, Splits
 from measuring import RESULTS, describe_machine, save
 
+from hf_wordpair.data.known_texts import text_key
 from hf_wordpair.formats import write_records
-from hf_wordpair.splits import text_key
 
 LABELLED, MOST_RAW = 300, 2000
 # Sentences are scored from the validation split, and from the training split up to this many.
@@ -31,6 +31,8 @@ SCORED = {"conll04": 0, "scierc": 800, "ade": 800}
 def divide(name: str, data: Path) -> Splits:
     """Return labelled, raw and scored sentences. No text is in two of them."""
     splits = CORPORA[name].read(data, 0)
+    if name == "ade":  # it has no validation split of its own
+        splits = {"train": sorted(splits["train"] + splits["validation"], key=text_key), "validation": []}
     distinct = {text_key(record): record for record in splits["validation"]}
     scored = list(distinct.values())
     pool = list({key: each for each in splits["train"] if (key := text_key(each)) not in distinct}.values())

@@ -31,7 +31,7 @@ def setting(default: Any, help: str, *, fixed: bool = False, share: bool = False
 
 
 def _fitted(default: Any) -> Any:
-    """A field that training fits to the validation data."""
+    """A field that training fits to the data."""
     return _field(default, fitted=True)
 
 
@@ -49,6 +49,7 @@ class ExtractionConfig(PretrainedConfig):
         base_model_id: the encoder's name on the Hub, for the model card. None if it came from a folder.
         vocabulary_digest: tells the model's own tokenizer from another. Formats 1 to 3 have none.
         entity_labels, relation_labels: the labels. This order is the order of the model's outputs.
+        inherited_entity_labels, inherited_relation_labels: those that the model has from its parent alone.
         label_map: the labels of the raw data that were renamed, or dropped (None), before training.
         relation_arguments: for a relation label, the `[head label, tail label]` pairs that it may join.
             A label that is not listed may join any.
@@ -65,6 +66,8 @@ class ExtractionConfig(PretrainedConfig):
     vocabulary_digest: str | None = None
     entity_labels: list[str] = field(default_factory=list)
     relation_labels: list[str] = field(default_factory=list)
+    inherited_entity_labels: list[str] = _fitted([])
+    inherited_relation_labels: list[str] = _fitted([])
     label_map: dict[str, str | None] = field(default_factory=dict)
     symmetric_relations: list[str] = setting([], "Relation labels whose direction means nothing; each is given once.")
     relation_arguments: dict[str, list[list[str]]] = field(default_factory=dict)

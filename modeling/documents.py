@@ -31,12 +31,13 @@ class WindowIndex:
 
 
 def place_record(
-    record: Record, windows: Sequence[Offsets], config: ExtractionConfig, widen: bool = False
+    record: Record, windows: Sequence[Offsets], config: ExtractionConfig, widen: bool = False, scored: bool = False
 ) -> tuple[list[Findings], list[list[int]]]:
     """Return what each window holds of the record, and for each of its spans the index of the entity.
 
     An entity that starts or ends inside a word is left out, or with `widen` takes in the whole word,
     and sheds what the encoder does not see at its edges, such as spaces and Markdown's marks.
+    Each item is certain, or with `scored` keeps its score.
     """
     index = WindowIndex(windows)
     entity_ids = {label: position for position, label in enumerate(config.entity_labels)}
@@ -51,14 +52,18 @@ def place_record(
                 continue
             if widen or (windows[at][first][0], windows[at][last][1]) == (start, end):
                 places[at][number] = len(findings[at].spans)
-                findings[at].spans.append(Span(first, last, entity_ids[entity["label"]]))
+                findings[at].spans.append(
+                    Span(first, last, entity_ids[entity["label"]], entity["score"] if scored else 1.0)
+                )
 
     for relation in record["relations"]:
         head, tail = relation["head"], relation["tail"]
         for at in index.holding(record["entities"][head]["start"], record["entities"][head]["end"]):
             if head in places[at] and tail in places[at] and relation["label"] in config.relation_labels:
                 label = config.relation_labels.index(relation["label"])
-                findings[at].links.append(Link(places[at][head], places[at][tail], label))
+                findings[at].links.append(
+                    Link(places[at][head], places[at][tail], label, relation["score"] if scored else 1.0)
+                )
     return findings, [list(numbers) for numbers in places]
 
 

@@ -23,7 +23,7 @@ def mean_losses(
     Gold starts and ends always pass the mask, or spans would get no signal until the pointers work.
     """
     pointers = pointer_losses(start_terms, end_terms, is_word, gold) / (gold.shape[1] * is_word.sum(1)).clamp(min=1)
-    mask = span_mask(may_start | gold.any(-1), may_end | gold.any(-2), is_word)
+    mask = span_mask(may_start | (gold > 0).any(-1), may_end | (gold > 0).any(-2), is_word)
     return pointers.mean(), (cross_entropy(spans, gold, mask) / mask.flatten(1).sum(1).clamp(min=1)).mean()
 
 
@@ -41,7 +41,7 @@ def pointer_losses(start_terms: Tensor, end_terms: Tensor, is_word: Tensor, gold
 
     Under that of their mean alone, the weaker term of a rare label gets no gradient, and the label is never found.
     """
-    terms = [*((term, gold.any(-1)) for term in start_terms), *((term, gold.any(-2)) for term in end_terms)]
+    terms = [*((term, gold.amax(-1)) for term in start_terms), *((term, gold.amax(-2)) for term in end_terms)]
     return torch.stack([cross_entropy(term, marked, is_word[:, None]) for term, marked in terms]).mean(0)
 
 
@@ -52,4 +52,7 @@ def span_mask(may_start: Tensor, may_end: Tensor, is_word: Tensor) -> Tensor:
 
 def cross_entropy(probabilities: Tensor, gold: Tensor, mask: Tensor) -> Tensor:
     """For each window, the sum over its cells that pass the mask."""
-    return (-(torch.where(gold, probabilities, 1 - probabilities) + EPSILON).log() * mask).flatten(1).sum(1)
+    logs = torch.lerp(
+        (1 - probabilities + EPSILON).log(), (probabilities + EPSILON).log(), gold.to(probabilities.dtype)
+    )
+    return (-logs * mask).flatten(1).sum(1)

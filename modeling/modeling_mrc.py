@@ -181,7 +181,7 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
         super().__init__(config, encoder)
         vectors = len(config.entity_labels) if config.one_pass else 1
         self.condition = QueryCondition(self.hidden_size) if config.one_pass else None
-        self.segment = SecondSegment(self.get_input_embeddings().embedding_dim) if config.has_segments else None
+        self.segment = SecondSegment(self.encoder.get_input_embeddings().embedding_dim) if config.has_segments else None
         self.start_pointer = Pointer(self.hidden_size, vectors)
         self.end_pointer = Pointer(self.hidden_size, vectors)
         sums = config.span_terms == "sum"
@@ -214,7 +214,7 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
         Args:
             input_ids, attention_mask: (row, token). A window has one row, or without `one_pass` one for each label.
             word_index, query_index: (row, token): each token's word, and the label whose query it is in, or -1.
-            labels: (window, label, first word, last word), true for the gold spans, as `MRCI2DPDataCollator` gives.
+            labels: (window, label, first word, last word), 1 for the gold spans, as `MRCI2DPDataCollator` gives.
 
         Returns:
             `logits` in the shape of `labels`, the `loss` if those were given, and the probabilities before the masks.

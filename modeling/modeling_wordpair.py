@@ -133,7 +133,7 @@ class WordPairForJointExtraction(ExtractionModel):
         Args:
             input_ids, attention_mask: (window, token).
             word_index: (window, token): each token's word, or -1.
-            labels: the gold table, true in its marked cells, as `WordPairDataCollator` gives it.
+            labels: the gold table, 1 in its marked cells, as `WordPairDataCollator` gives it.
 
         Returns:
             `logits`, as (window, entity labels + 2 × relation labels, word, word), and the `loss` if `labels` were

@@ -21,6 +21,8 @@ PRODUCTS, PRODUCT_SIZE = 16, 32
 OUTPUT_GAIN = 3.0
 # Most cells of a relation's channels join words that are no entity's edge, and are never read.
 UNREAD_CELLS_WEIGHT = 0.3
+# Of a teacher's entities, those at least this likely are trained as the ends of relations.
+LIKELY = 0.35
 
 
 class PairFeatures(HeadModule):
@@ -88,13 +90,13 @@ class SharedTableHead(nn.Module):
         count = self.table.entity_count
         loss = sparse_loss(logits[:, :count], labels[:, :count])
         if self.relations is not None:
-            spans = labels[:, :count].any(1).nonzero()  # (window, first, last)
+            spans = (labels[:, :count] >= LIKELY).any(1).nonzero()  # (window, first, last)
             heads, tails = (spans[:, :1] == spans[:, 0]).fill_diagonal_(False).nonzero(as_tuple=True)
             pairs = spans[heads, 0], spans[heads, 1:], spans[tails, 1:]
-            related = self.table.link_logits(labels.float(), *pairs) == 1
+            related = self.table.link_targets(labels.float(), *pairs)
             loss = loss + UNREAD_CELLS_WEIGHT * sparse_loss(logits[:, count:], labels[:, count:])
             loss = loss + functional.binary_cross_entropy_with_logits(
-                self.table.link_logits(logits, *pairs), related.float(), reduction="sum"
+                self.table.link_logits(logits, *pairs), related, reduction="sum"
             )
         return loss / len(logits)
 
@@ -155,9 +157,13 @@ HEADS = {"shared": SharedTableHead, "channels": ChannelTableHead, "single": Sing
 
 
 def sparse_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """log(1 + Σ e^s) over each channel's empty cells, plus log(1 + Σ e^-s) over its marked ones."""
-    empty = logits.masked_fill(labels, MASKED).flatten(2).logsumexp(-1)
-    marked = (-logits).masked_fill(~labels, MASKED).flatten(2).logsumexp(-1)
+    """log(1 + Σ e^s) over each channel's empty cells, plus log(1 + Σ e^-s) over its marked ones.
+
+    A cell that is marked with a chance is in both sums, weighted by it.
+    """
+    chances = labels.to(logits.dtype)
+    empty = (logits + (1 - chances).log().clamp(min=MASKED)).flatten(2).logsumexp(-1)
+    marked = torch.where(chances > 0, chances.log() - logits, MASKED).flatten(2).logsumexp(-1)
     return (functional.softplus(empty) + functional.softplus(marked)).sum()
 
 

@@ -46,15 +46,16 @@ class Table:
         self.symmetric = {config.relation_labels.index(label) for label in config.symmetric_relations}
 
     def encode(self, windows: Sequence[Findings], words: int) -> Tensor:
-        """Return the gold table of windows that are padded to `words` words."""
-        cells = []
+        """Return the gold table of windows that are padded to `words` words. A marked cell holds its item's score."""
+        cells: dict[tuple[int, ...], float] = {}
         for index, (spans, links) in enumerate(windows):
-            cells += [(index, *cell) for span in spans for cell in self._span_cells(span, words)]
-            for head, tail, label, _ in links:
+            marks = [(span.score, cell) for span in spans for cell in self._span_cells(span, words)]
+            for head, tail, label, score in links:
                 for one, other in [(head, tail), (tail, head)][: 1 + (label in self.symmetric)]:
-                    cells += [(index, *cell) for cell in self._link_cells(spans[one], spans[other], label, words)]
-        table = torch.zeros(len(windows), *self._shape(words), dtype=torch.bool)
-        table[torch.tensor(cells, dtype=torch.long).view(-1, 4).unbind(1)] = True
+                    marks += [(score, cell) for cell in self._link_cells(spans[one], spans[other], label, words)]
+            cells |= {(index, *cell): score for score, cell in sorted(marks)}  # the surest comes last
+        table = torch.zeros(len(windows), *self._shape(words))
+        table[torch.tensor(list(cells), dtype=torch.long).view(-1, 4).unbind(1)] = table.new_tensor([*cells.values()])
         return table
 
     def span_logits(self, logits: Tensor) -> Tensor:
@@ -82,9 +83,16 @@ class ChannelTable(Table):
         return logits[:, : self.entity_count]
 
     def link_logits(self, logits: Tensor, window: Tensor, heads: Tensor, tails: Tensor) -> Tensor:
-        firsts = logits[window, self.entity_count :: 2, heads[:, 0], tails[:, 0]]
-        lasts = logits[window, self.entity_count + 1 :: 2, heads[:, 1], tails[:, 1]]
+        firsts, lasts = self._link_ends(logits, window, heads, tails)
         return (firsts + lasts) / 2
+
+    def link_targets(self, gold: Tensor, window: Tensor, heads: Tensor, tails: Tensor) -> Tensor:
+        """Two entities are related if both their cells are marked."""
+        return torch.minimum(*self._link_ends(gold, window, heads, tails))
+
+    def _link_ends(self, table: Tensor, window: Tensor, heads: Tensor, tails: Tensor) -> tuple[Tensor, Tensor]:
+        firsts = table[window, self.entity_count :: 2, heads[:, 0], tails[:, 0]]
+        return firsts, table[window, self.entity_count + 1 :: 2, heads[:, 1], tails[:, 1]]
 
     def _shape(self, words: int) -> tuple[int, int, int]:
         return self.entity_count + 2 * self.relation_count, words, words

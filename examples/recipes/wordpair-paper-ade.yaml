@@ -16,3 +16,4 @@ max_grad_norm: 0
 train_word_embeddings: true
 joined_share: 0
 constraints: false
+train_on_held_out: false

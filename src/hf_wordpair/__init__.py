@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .training.building import build as build
     from .training.collators import MRCI2DPDataCollator as MRCI2DPDataCollator
     from .training.collators import WordPairDataCollator as WordPairDataCollator
+    from .training.teaching import teach as teach
     from .training.trainer import ExtractionTrainer as ExtractionTrainer
     from .views import show as show
 
@@ -42,6 +43,7 @@ _HOMES = {
     "load": "checkpoints.loading",
     "read_records": "formats",
     "show": "views",
+    "teach": "training.teaching",
     "to_dataset": "formats",
 }
 __all__ = list(_HOMES)

@@ -15,7 +15,6 @@ from hf_wordpair.modeling.configuration_extraction import FORMAT_VERSION
 
 VARIANTS = {
     "wordpair": {},
-    "wordpair-channels": {"table": "channels", "depth": 1},
     "wordpair-single": {"table": "single", "depth": 1},
     "mrc": {"architecture": "mrc"},
     "mrc-mean": {"architecture": "mrc", "span_terms": "mean"},

@@ -1,6 +1,7 @@
 import datetime
 import json
 import random
+from unittest.mock import ANY
 
 import pytest
 from marked_records import marked
@@ -18,6 +19,8 @@ def errors(predicted, part):
 
 def test_micro_pools_the_counts_and_macro_averages_the_labels_of_both_sides():
     result = score([GOLD, GOLD], [marked(TEXT, MARA, OSLO), marked(TEXT, LABS)])["entities"]
+    for rates in (result["micro"], result["macro"]):
+        assert all(low <= rates[rate] <= high for rate, (low, high) in rates.pop("intervals").items())
     assert result["micro"] == pytest.approx(
         {"precision": 2 / 3, "recall": 1 / 2, "f1": 4 / 7, "gold": 4, "predicted": 3, "correct": 2}
     )
@@ -99,7 +102,7 @@ def test_errors_account_for_every_item_and_nested_gold_is_all_that_overlaps(seed
 
 def test_nested_recall_counts_only_gold_that_overlaps():
     result = score([marked(TEXT, MARA, LABS, ("Norvia", "Place"))], [GOLD])
-    assert result["nested_entities"] == {"recall": 0.5, "gold": 2, "correct": 1}
+    assert result["nested_entities"] == {"recall": 0.5, "gold": 2, "correct": 1, "intervals": ANY}
 
 
 @pytest.mark.parametrize(
@@ -118,12 +121,13 @@ def test_nothing_to_find_gives_plain_json_with_zeros():
 
 def test_the_table_leaves_out_relations_when_there_are_none():
     assert format_scores(score([marked(TEXT, MARA, ("Oslo", "地点"))], [marked(TEXT, MARA)])).splitlines() == [
-        "Entities       Precision  Recall     F1  Gold  Predicted  Correct",
-        "  Person           100.0   100.0  100.0     1          1        1",
-        "  地点               0.0     0.0    0.0     1          0        0",
-        "  all (micro)      100.0    50.0   66.7     2          1        1",
-        "  all (macro)       50.0    50.0   50.0",
+        "Entities           Precision         Recall              F1  Gold  Predicted  Correct",
+        "  Person       100.0 (6-100)  100.0 (6-100)  100.0 (12-100)     1          1        1",
+        "  地点           0.0 (0-100)     0.0 (0-94)      0.0 (0-97)     1          0        0",
+        "  all (micro)  100.0 (6-100)    50.0 (2-98)     66.7 (5-99)     2          1        1",
+        "  all (macro)   50.0 (3-100)    50.0 (3-97)     50.0 (6-98)",
         "",
+        "In brackets: 95% intervals, for other texts like these.",
         "Errors in entities: 1 missed",
     ]
 

@@ -139,6 +139,86 @@ def test_tokens_are_max_pooled_into_words():
     assert pool(states, torch.tensor([[-1, 0, 0, 1]]), 2, "amax").tolist() == [[[-1, -2], [5, 0]]]
 
 
+@pytest.fixture
+def paper_model(encoder):
+    """The word-pair paper's model, and what its encoder and its first attention unit get and give."""
+    model, tokenizer = build(encoder, RECORDS, table="single")
+    seen = {}
+    model.encoder.register_forward_hook(lambda _, __, output: seen.update(tokens=output[0]))
+    model.units[0].register_forward_pre_hook(lambda _, inputs: seen.update(states=inputs[0], mask=inputs[1]))
+    model.eval()(**tokenizer(["Zentrix grew", "Oslo"], padding=True, return_tensors="pt"))
+    return seen
+
+
+def test_the_units_read_max_pooled_words_then_markers_and_both_special_tokens(paper_model):
+    first, second = paper_model["tokens"]  # [CLS] Zen ##trix grew [SEP] and five markers; [CLS] Oslo [SEP] and those
+    expected = torch.stack([first[1:3].amax(0), first[3], *first[5:], first[0], first[4]])
+    torch.testing.assert_close(paper_model["states"][0], expected)
+    kept = paper_model["states"][1][paper_model["mask"][1]]
+    torch.testing.assert_close(kept, torch.stack([second[1], *second[3:8], second[0], second[2]]))
+
+
+def test_the_biaffine_has_the_row_on_its_left_and_the_column_on_its_right():
+    table = wordpair.TableStructureModule(WordPairConfig(num_heads=1, biaffine_size=2), 2)
+    set_weights(table, rows_weight=torch.eye(2), columns_weight=2 * torch.eye(2), biaffine=[[[0.0, 3.0], [0.0, 0.0]]])
+    weights = table(torch.tensor([H]), torch.ones(1, 2).bool())[0, 0]
+    for row, h in zip(weights.tolist(), H, strict=True):
+        scores = [exp(gelu(h)[0] * 3 * gelu(other, 2)[1]) for other in H]
+        assert row == approx([each / sum(scores) for each in scores], rel=1e-5)
+
+
+def test_the_sequence_module_is_two_residual_layers_the_first_with_a_relu():
+    def norm(vector):
+        mean = sum(vector) / len(vector)
+        return [(x - mean) / sqrt(sum((y - mean) ** 2 for y in vector) / len(vector) + 1e-5) for x in vector]
+
+    eye, fused, h = torch.eye(3), (1.0, -2.0, 0.5), (0.3, 0.9, -0.6)
+    weights = {"linear_weight": 2 * eye, "feed_forward_0_weight": eye, "feed_forward_2_weight": -3 * eye}
+    module = wordpair.SequenceModule(WordPairConfig(num_heads=1, biaffine_size=3), 3).eval()
+    set_weights(module, first_norm_weight=1.0, second_norm_weight=1.0, **weights)
+    first = norm([max(2 * s, 0) + x for s, x in zip(fused, h, strict=True)])
+    expected = norm([-3 * g + x for g, x in zip(gelu(first), first, strict=True)])
+    assert module(torch.tensor(fused), torch.tensor(h)).tolist() == approx(expected, rel=1e-4)
+
+
+def test_the_single_table_is_queries_times_keys_scaled_and_shifted():
+    scores = table_heads.SingleTableHead(WordPairConfig(table="single", table_size=2), 2).scores
+    set_weights(scores, queries_weight=torch.eye(2), keys_weight=[[0.0, 1.0], [2.0, 0.0]], bias=-4)
+    expected = [dot(row, (column[1], 2 * column[0])) / sqrt(2) - 4 for row in H for column in H]
+    assert scores(torch.tensor([H])).flatten().tolist() == approx(expected, rel=1e-5)
+
+
+def test_each_query_reads_the_cls_of_its_own_row_and_the_text_is_a_second_segment(encoder):
+    model, tokenizer = build(encoder, RECORDS, "mrc", one_pass=False)
+    inputs, seen = tokenizer(["Oslo grew", "Lima"], padding=True, return_tensors="pt"), []
+    model.start_pointer.register_forward_pre_hook(lambda _, arguments: seen.extend(arguments))
+    model.eval()(**inputs)
+    segments = ((inputs["word_index"] >= 0).cumsum(1) > 0).long()
+    stock = model.encoder(inputs["input_ids"], inputs["attention_mask"], token_type_ids=segments)[0]
+    torch.testing.assert_close(seen[0].summary.flatten(0, 2), stock[:, 0])
+
+
+@pytest.mark.parametrize("pointer_loss", ["terms", "mean"])
+def test_lambda_weighs_the_spans_and_the_rest_weighs_the_pointers(encoder, pointer_loss):
+    model, tokenizer = build(encoder, RECORDS, "mrc", span_terms="mean", pointer_loss=pointer_loss)
+    gold = torch.zeros(1, 3, 2, 2)
+    gold[0, 1, 0, 1] = 1
+    output = model.eval()(**tokenizer(["Mara Voss"], return_tensors="pt"), labels=gold)
+    starts, ends = output.start_probabilities, output.end_probabilities
+    entropy = torch.nn.functional.binary_cross_entropy
+    pointers = (entropy(starts, gold.amax(-1)) + entropy(ends, gold.amax(-2))) / 2
+    assert not (starts > 0.5).any() and not (ends > 0.5).any()  # so the gold span alone passes the mask
+    is_the_papers = output.loss.item() == approx(
+        (0.9 * pointers - 0.1 * output.span_probabilities[0, 1, 0, 1].log()).item(), rel=1e-4
+    )
+    assert is_the_papers == (pointer_loss == "mean")
+
+
+def test_a_cell_that_is_marked_with_a_chance_is_in_both_sums():
+    loss = table_heads.sparse_loss(torch.tensor([[[[2.0, 1.0]]]]), torch.tensor([[[[0.75, 0.0]]]]))
+    assert loss.item() == approx(log(1 + 0.25 * exp(2) + exp(1)) + log(1 + 0.75 * exp(-2)), rel=1e-5)
+
+
 def test_each_biaffine_head_weighs_its_share_of_the_sequence():
     table = wordpair.TableStructureModule(WordPairConfig(num_heads=2, biaffine_size=2), 2)
     set_weights(table, rows_weight=torch.eye(2), columns_weight=torch.eye(2), biaffine=[[[1.0]], [[-3.0]]])
@@ -170,7 +250,7 @@ def test_a_cue_counts_for_the_pairs_of_words_that_lie_around_it():
 def test_the_shared_table_learns_relations_by_the_mean_of_two_cells_for_each_pair_of_entities():
     head = table_heads.SharedTableHead(WordPairConfig(entity_labels=["A"], relation_labels=["r"]), 2)
     gold = head.table.encode([Findings([Span(0, 0, 0), Span(1, 2, 0)], [Link(0, 1, 0)])], 3)
-    logits = torch.where(gold, -MASKED, MASKED)
+    logits = torch.where(gold > 0, -MASKED, MASKED)
     logits[0, 1, 0, 1], logits[0, 2, 0, 2], logits[0, 1, 1, 0], logits[0, 2, 2, 0] = 1, 3, -2, 0
     pairs = log(1 + exp(-2)) + log(1 + exp(-1))
     cells = log(1 + exp(-1)) + log(1 + exp(-3)) + log(1 + exp(-2)) + log(2)

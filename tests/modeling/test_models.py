@@ -7,7 +7,7 @@ from hf_wordpair import ExtractionPipeline, WordPairConfig, WordPairDataCollator
 from hf_wordpair.training.examples import WindowDataset
 
 VARIANTS = [
-    *({}, {"depth": 1}, {"table": "channels"}, {"table": "single"}),
+    *({}, {"depth": 1}, {"table": "single"}),
     *(
         {"architecture": "mrc"},
         {"architecture": "mrc", "one_pass": False},

@@ -50,7 +50,11 @@ def test_the_metadata_gives_the_base_model_and_each_score_under_its_exact_name()
 
 def test_each_label_has_its_scores_with_the_test_data_first():
     scored = [row for row in rows(render_card(CONFIG, {}, SUMMARY)) if row[0] == "Org" and len(row) > 1]
-    assert scored == [["Org", "50.0", "100.0", "66.7", "1", "2", "1"], ["Org", *["100.0"] * 3, "1", "1", "1"]]
+    assert [[cell.split()[0] for cell in row] for row in scored] == [
+        ["Org", "50.0", "100.0", "66.7", "1", "2", "1"],
+        ["Org", *["100.0"] * 3, "1", "1", "1"],
+    ]
+    assert scored[1][1] == "100.0 (6-100)"
 
 
 def test_an_entity_model_with_no_summary_gets_a_card_that_claims_no_score_and_no_relation():

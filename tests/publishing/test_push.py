@@ -14,7 +14,8 @@ def push(python):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+    kept_here = (".gitignore", "private-")
+    return {path.name: path.read_bytes() for path in folder.glob("*.*") if not path.name.startswith(kept_here)}
 
 
 def test_a_push_is_one_commit_of_the_checkpoint_alone_to_a_private_repository(push, hub, folder):

@@ -10,10 +10,12 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import load_file
-from tiny import RECORDS, save_encoder
+from tiny import RECORDS, reworded, save_encoder
 
+import hf_wordpair
 from hf_wordpair.cli import main
 from hf_wordpair.training.recipes import parse_recipe
+from hf_wordpair.training.run import finish, make_trainer, start
 
 ROOT = Path(__file__).parents[2]
 
@@ -87,11 +89,20 @@ def test_recipe_values_mean_what_they_say(tmp_path):
     assert recipe.model.given()["descriptions"] == {"NO": "nitric oxide"}
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/recipes/*.yaml")), ids=lambda path: path.stem)
-def test_every_shipped_recipe_parses(path):
-    assert (
-        parse_recipe([str(path), "--train_file", "a", "--output_dir", "b"]).model.model_name_or_path in path.read_text()
-    )
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/recipes/*-paper-*.yaml")), ids=lambda path: path.stem)
+def test_each_papers_recipe_trains_with_our_additions_off(path, flags, encoder, tmp_path):
+    command = [str(path), *flags, "--head_learning_rate", "4e-3", "--max_steps", "30", "--eval_steps", "30"]
+    recipe = parse_recipe([*command, "--logging_steps", "10", "--output_dir", str(tmp_path / "model")])
+    splits = start(recipe)
+    finish(trainer := make_trainer(recipe, splits), recipe, splits)
+    losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
+    assert losses[-1] < losses[0]
+    model = hf_wordpair.load(tmp_path / "model").model
+    assert (model.config.overlap, model.config.relation_arguments, model.config.symmetric_relations) == ("any", {}, [])
+    assert (model.config.entity_calibration, trainer.summary.get("trained_on_held_out")) == ([1, 0], None)
+    assert all(len(item) == 1 for item in trainer._get_train_sampler())
+    pretrained = load_file(encoder / "model.safetensors")["embeddings.word_embeddings.weight"]
+    assert not model.get_input_embeddings().weight.equal(pretrained)
 
 
 def test_a_killed_run_resumes_and_ends_where_an_unbroken_one_does(flags, tmp_path, capsys):
@@ -130,7 +141,7 @@ def test_an_interrupted_final_save_leaves_the_model_that_was_there(flags, tmp_pa
 @pytest.mark.parametrize("architecture", ["wordpair", "mrc"])
 def test_two_processes_train_and_score_as_one_does(architecture, flags, tmp_path):
     still = save_encoder(tmp_path / "still", hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0)
-    validation = write(tmp_path / "validation.jsonl", RECORDS[::5])
+    validation = write(tmp_path / "validation.jsonl", reworded(RECORDS[::5]))
     flags += f"--architecture {architecture} --model_name_or_path {still} --validation_file {validation}".split()
     flags += ["--dropout", "0", "--max_steps", "120", "--eval_steps", "60", "--dataloader_drop_last"]
     with socket.socket() as probe:
@@ -161,7 +172,7 @@ def test_evaluating_twenty_times_the_texts_takes_about_the_same_memory(checkpoin
     code = (
         "import resource, sys; from hf_wordpair.cli import main\n"
         "for gold in sys.argv[2:]:\n"
-        "    assert main(['evaluate', sys.argv[1], gold]) == 0\n"
+        "    assert main(['evaluate', sys.argv[1], gold, '--threshold', '1']) == 0\n"
         "    print('peak', resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
     )
     # Started from a shell, which is small: a child of this process would inherit its peak.

@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from tiny import RECORDS, make_trainer, record, save_encoder
+from tiny import RECORDS, make_trainer, record, reworded, save_encoder
 from transformers import TrainerCallback
 
 import hf_wordpair
@@ -115,13 +115,15 @@ def test_a_label_that_the_terminal_cannot_print_stops_nothing(command, tmp_path,
     assert rb"\u5730\u540d" in terminal.buffer.getvalue()
 
 
-@pytest.mark.parametrize("step", ["run.format_scores", "run.update_scores", "trainer.calibrate", "trainer.score"])
+@pytest.mark.parametrize(
+    "step", ["run.print_results", "run.update_scores", "scoring_trainer.calibrate", "scoring_trainer.score"]
+)
 def test_the_model_is_saved_whatever_fails_after_training(command, folder, tmp_path, at_step, monkeypatch, step):
     def fail(*_):
         raise OSError("closed")
 
     at_step(lambda: monkeypatch.setattr(f"hf_wordpair.training.{step}", fail))
-    data = str(tmp_path / "train.jsonl")
+    write_records(reworded(RECORDS), data := str(tmp_path / "gold.jsonl"))
     assert main([*command, "--eval_strategy", "no", "--validation_file", data, "--test_file", data]) == 1
     assert json.loads((folder / "training.json").read_text())["settings"]["steps"] == 6
     assert hf_wordpair.load(folder).model.config.entity_labels

@@ -48,6 +48,10 @@ def refusal(flags, tmp_path, monkeypatch, capsys):
         "--hub_strategy all_checkpoints",
         '--descriptions {"Org":"company"}',
         "--num_heads 2",
+        "--joined_share 2",
+        "--folds 1",
+        "--teacher other",
+        "--drop_spliced false --architecture mrc",
         "--biaffine_size 64",
     ],
 )

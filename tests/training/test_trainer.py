@@ -45,10 +45,9 @@ def test_mrc_learns_entities_nested_within_and_across_labels(encoder, tmp_path, 
     assert "learns the entities only" in caplog.text
 
 
-@pytest.mark.parametrize("table", ["single", "channels"])
-def test_the_tables_with_markers_learn(encoder, tmp_path, table):
+def test_the_table_with_markers_learns(encoder, tmp_path):
     arguments = {"learning_rate": 3e-3, "max_steps": 600}
-    trainer = make_trainer(encoder, tmp_path, RECORDS[:8], arguments=arguments, table=table, depth=1, dropout=0.0)
+    trainer = make_trainer(encoder, tmp_path, RECORDS[:8], arguments=arguments, table="single", depth=1, dropout=0.0)
     assert learned(trainer, RECORDS[:8]) == list(map(found, RECORDS[:8]))
 
 
@@ -142,12 +141,12 @@ def test_a_dataset_of_tags_trains_with_stock_arguments_and_holds_out_its_own_val
     trainer = hf_wordpair.ExtractionTrainer(model, args, processing_class=tokenizer, train_dataset=data)
     assert trainer.train().global_step == 2
     assert (len(trainer.validation), len(trainer.train_dataset)) == (2, 18)
-    assert "2 of the training records are held out" in caplog.text
+    assert "2 texts are held out" in caplog.text
 
 
 def test_each_epoch_shows_every_window_once_in_a_new_order():
     lengths, epochs = [1 + n % 40 for n in range(203)], iter([0, 0, 1])
-    sampler = EpochSampler(lengths, 60, 8, seed=0, epoch=lambda: next(epochs))
+    sampler = EpochSampler(lengths, 60, 8, seed=0, epoch=lambda: next(epochs), joined_share=0.3)
     first, again, second = list(sampler), list(sampler), list(sampler)
     assert first == again != second
     assert len(first) == len(second) == len(sampler)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hf_wordpair.formats.files import check_not_a_pointer
+from hf_wordpair.formats.folders import PRIVATE_NAMES
 
 CONFIG_NAME, WEIGHTS_NAME = "config.json", "model.safetensors"
 TOKENIZER_CONFIG_NAME, TOKENIZER_NAME = "tokenizer_config.json", "tokenizer.json"
@@ -22,7 +23,9 @@ _SUMMARY_FIELDS = {"scores", "settings", "training_records"}
 def checkpoint_names(saved_by_transformers: bool = False) -> list[str]:
     """Return the name of every file that saving a model can write or remove, or only those of `save_pretrained`."""
     code = [path.name for side in ("modeling", "tokenization") for path in files(f"hf_wordpair.{side}").iterdir()]
-    added = () if saved_by_transformers else (*OPTIONAL_NAMES, CARD_NAME, HANDLER_NAME, REQUIREMENTS_NAME)
+    added = (
+        () if saved_by_transformers else (*OPTIONAL_NAMES, *PRIVATE_NAMES, CARD_NAME, HANDLER_NAME, REQUIREMENTS_NAME)
+    )
     return [*REQUIRED_NAMES, *added, *sorted(name for name in code if not name.startswith("_"))]
 
 

@@ -13,6 +13,7 @@ COMMANDS = {
     "extract": "find entities and relations in texts",
     "evaluate": "score a model on labelled data",
     "score": "score predictions against labelled data",
+    "compare": "tell whether one model is better than another",
     "check": "describe labelled data and what is wrong with it",
     "convert": "write labelled data in another format",
     "show": "draw records as an HTML page",

@@ -9,6 +9,10 @@ if TYPE_CHECKING:
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a checkpoint's folder, or its name on the Hub")
+    add_extraction_arguments(parser)
+
+
+def add_extraction_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("extraction")
     group.add_argument(
         "--threshold",
@@ -31,7 +35,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--device", help="cpu, cuda:1 and so on (default: a GPU if there is one)")
 
 
-def load_pipeline(args: argparse.Namespace) -> "ExtractionPipeline":
+def load_pipeline(args: argparse.Namespace, model: str | None = None) -> "ExtractionPipeline":
     """Return the model's pipeline, with the flags as its defaults."""
     import torch
 
@@ -43,7 +47,7 @@ def load_pipeline(args: argparse.Namespace) -> "ExtractionPipeline":
     except (RuntimeError, AssertionError) as error:
         raise ValueError(f"The device {args.device} cannot be used: {error}") from error
     options = {name: getattr(args, name) for name in ("labels", "flat", "given_entities", "precision", "batch_size")}
-    extract = load(args.model, device=args.device, **options)
+    extract = load(model or args.model, device=args.device, **options)
     config = extract.model.config
     thresholds: dict[Any, float] = dict(args.threshold or ())
     if (overall := thresholds.pop(None, None)) is not None:

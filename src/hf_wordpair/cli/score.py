@@ -8,6 +8,9 @@ from collections.abc import Collection, Iterable, Sequence
 from hf_wordpair.formats import Report
 from hf_wordpair.formats.flags import SOURCE_HELP, add_reading_arguments
 from hf_wordpair.metrics import Scores, format_scores, score
+from hf_wordpair.metrics.examples import confusions
+from hf_wordpair.metrics.fairness import doubts
+from hf_wordpair.metrics.formatting import format_confusions
 from hf_wordpair.metrics.pairing import find_counterparts
 from hf_wordpair.modeling.records import Record, labels_in
 
@@ -34,11 +37,15 @@ def main(argv: list[str]) -> None:
     check_symmetric(args.symmetric_relations, gold + predicted)
     if _has_confidence(gold) and not _has_confidence(predicted):
         logger.warning("%s has scores and %s has none. Are they swapped? GOLD comes first.", args.gold, args.predicted)
-    print_scores(score(gold, find_counterparts(gold, predicted, args.predicted), args.symmetric_relations), args.json)
+    scored = gold, find_counterparts(gold, predicted, args.predicted), args.symmetric_relations
+    print_scores(score(*scored) | doubts(gold, None), args.json, scored)
 
 
-def print_scores(scores: Scores, as_json: bool) -> None:
-    print(json.dumps(scores, indent=2) if as_json else format_scores(scores))
+def print_scores(scores: Scores, as_json: bool, scored: tuple[list[Record], list[Record], Collection[str]]) -> None:
+    if as_json:
+        print(json.dumps(scores, indent=2))
+    else:
+        print(f"{format_scores(scores)}\n\n{format_confusions(confusions(*scored))}".rstrip())
 
 
 def add_symmetric_argument(parser: argparse.ArgumentParser) -> None:

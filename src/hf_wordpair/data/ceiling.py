@@ -45,7 +45,9 @@ def read_back(
     found: list[Record] = []
     for record, offsets in zip(records, windows, strict=True):
         findings = [
-            decoder(torch.where(decoder.table.encode([gold], len(words)), -MASKED, MASKED))[0] if gold.spans else gold
+            decoder(torch.where(decoder.table.encode([gold], len(words)) > 0, -MASKED, MASKED))[0]
+            if gold.spans
+            else gold
             for gold, words in zip(place_record(record, offsets, config)[0], offsets, strict=True)
         ]
         entities, numbers = merge_entities(record["text"], offsets, findings, config, decoder)

@@ -10,9 +10,9 @@ from unicodedata import normalize
 from hf_wordpair.formats.characters import excerpt
 from hf_wordpair.formats.report import Report
 from hf_wordpair.modeling.records import Entity, Record
-from hf_wordpair.splits import text_key
 
 from .habits import overlapped, relation_ends, usual_ends, usual_overlaps
+from .known_texts import text_key
 
 Splits = Mapping[str, Sequence[Record]]
 Kind = Literal["entities", "relations"]

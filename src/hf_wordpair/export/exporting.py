@@ -17,6 +17,7 @@ from hf_wordpair.checkpoints.exported import SEAL_KEY, SEAL_SIZE, seal
 from hf_wordpair.checkpoints.fingerprint import weights_digest
 from hf_wordpair.checkpoints.loading import load_model
 from hf_wordpair.checkpoints.onnx_encoder import OnnxEncoder, session_inputs
+from hf_wordpair.checkpoints.private import read_trained_texts, write_private
 from hf_wordpair.checkpoints.saving import check_room_for_model, replacing_model
 from hf_wordpair.formats import Report
 from hf_wordpair.formats.output import OutputFolder, check_name
@@ -89,6 +90,7 @@ def export(
     )
     contents = checkpoint_contents(Path(source)) | {EXPORT_NAME: _sealed(encoder.graph, weights_digest(model.encoder))}
     with replacing_model(OutputFolder(output), overwrite, report.inputs) as folder:
+        write_private(folder, read_trained_texts(checkpoint))
         for name, content in contents.items():
             if isinstance(content, Path):
                 shutil.copyfile(content, folder / name)

@@ -12,6 +12,11 @@ from .report import Report, file_identity
 
 T = TypeVar("T")
 
+# What a model's folder keeps about its data.
+HELD_OUT_NAME, PREDICTIONS_NAME = "private-held-out.jsonl", "private-predictions.jsonl"
+TRAINED_TEXTS_NAME = "private-trained-texts.txt"
+PRIVATE_NAMES = (HELD_OUT_NAME, PREDICTIONS_NAME, TRAINED_TEXTS_NAME)
+
 _SPLIT_WORDS = {
     "train": ("train", "training"),
     "validation": ("validation", "valid", "val", "dev", "devel", "development", "testa"),
@@ -69,6 +74,8 @@ class Walker:
 def _reason_to_skip(path: Path, root: Path) -> str | None:
     if path.name.startswith((".", "~$")) or path.name == "__MACOSX":  # Office marks its open files with ~$
         return "hidden files and folders"
+    if path.name in PRIVATE_NAMES:
+        return "a model's notes on its own data"
     if path.is_file() or not path.exists():
         return None
     if not path.is_dir():

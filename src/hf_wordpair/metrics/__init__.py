@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from .comparing import compare
 from .formatting import format_scores
 from .scoring import Scores, score
 
 EVALUATE_MODULE = str(Path(__file__).resolve().parent / "wordpair_f1")
 
-__all__ = ["EVALUATE_MODULE", "Scores", "format_scores", "score"]
+__all__ = ["EVALUATE_MODULE", "Scores", "compare", "format_scores", "score"]

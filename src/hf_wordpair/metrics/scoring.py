@@ -8,8 +8,10 @@ from typing import Any
 
 from hf_wordpair.modeling.records import Record
 
-from .keys import EntityKey, RelationKey, entity_keys, relation_keys
+from .intervals import Flags, Interval, Units, f1_interval, mean_interval, share_interval
+from .keys import EntityKey, entity_keys, relation_keys
 from .matching import ENTITY_MISTAKES, RELATION_MISTAKES, match
+from .tally import Tally
 
 Scores = dict[str, Any]
 
@@ -24,35 +26,30 @@ def score(gold: Iterable[Record], predicted: Iterable[Record], symmetric: Collec
 
     >>> record = {"text": "Oslo", "entities": [{"start": 0, "end": 4, "label": "Place"}]}
     >>> score([record], [record])["entities"]["micro"]
-    {'precision': 1.0, 'recall': 1.0, 'f1': 1.0, 'gold': 1, 'predicted': 1, 'correct': 1}
+    {'precision': 1.0, 'recall': 1.0, 'f1': 1.0, 'gold': 1, 'predicted': 1, 'correct': 1, 'intervals': {...}}
     """
     symmetric = {symmetric} if isinstance(symmetric, str) else set(symmetric)
-    entities, boundaries, strict = _Tally(), _Tally(), _Tally()
+    entities, nested, boundaries, strict = (Tally(sides=2) for _ in range(4))
     entity_verdicts: Counter[str] = Counter()
     relation_verdicts: Counter[str] = Counter()
-    nested_gold = nested_correct = 0
-    for pair in _aligned(gold, predicted):
+    for pair in aligned(gold, predicted):
         gold_entities, found_entities = (set(entity_keys(record)) for record in pair)
-        entities.add(gold_entities, found_entities)
+        entities.add(pair[0], gold_entities, found_entities)
         entity_verdicts.update(each.verdict for each in match(gold_entities, found_entities, ENTITY_MISTAKES))
 
-        nested = _overlapping(gold_entities)
-        nested_gold += len(nested)
-        nested_correct += len(nested & found_entities)
+        overlapping = _overlapping(gold_entities)
+        nested.add(pair[0], overlapping, overlapping & found_entities)
 
         gold_relations, found_relations = (set(relation_keys(record, symmetric)) for record in pair)
-        strict.add(gold_relations, found_relations)
-        boundaries.add(*({key.without_entity_labels() for key in keys} for keys in (gold_relations, found_relations)))
+        strict.add(pair[0], gold_relations, found_relations)
+        untyped = ({key.without_entity_labels() for key in keys} for keys in (gold_relations, found_relations))
+        boundaries.add(pair[0], *untyped)
         relation_verdicts.update(each.verdict for each in match(gold_relations, found_relations, RELATION_MISTAKES))
     return {
-        "entities": entities.scores(),
-        "relations_boundaries": boundaries.scores(),
-        "relations_strict": strict.scores(),
-        "nested_entities": {
-            "recall": _ratio(nested_correct, nested_gold),
-            "gold": nested_gold,
-            "correct": nested_correct,
-        },
+        "entities": _part_scores(entities),
+        "relations_boundaries": _part_scores(boundaries),
+        "relations_strict": _part_scores(strict),
+        "nested_entities": _nested_scores(nested),
         "errors": {
             "entities": {kind: entity_verdicts[kind] for kind in (*ENTITY_MISTAKES, "missed", "spurious")},
             "relations": {kind: relation_verdicts[kind] for kind in (*RELATION_MISTAKES, "missed", "spurious")},
@@ -60,29 +57,40 @@ def score(gold: Iterable[Record], predicted: Iterable[Record], symmetric: Collec
     }
 
 
-class _Tally:
-    """The gold, predicted and correct items of each label."""
-
-    def __init__(self) -> None:
-        self.counts: list[Counter[str]] = [Counter() for _ in COUNTS]
-
-    def add(self, gold: Set[EntityKey | RelationKey], predicted: Set[EntityKey | RelationKey]) -> None:
-        for counter, keys in zip(self.counts, (gold, predicted, gold & predicted), strict=True):
-            counter.update(key.label for key in keys)
-
-    def scores(self) -> Scores:
-        names = sorted({label for counter in self.counts for label in counter})
-        labels = {label: _rates(*(counter[label] for counter in self.counts)) for label in names}
-        return {
-            "micro": _rates(*(counter.total() for counter in self.counts)),
-            "macro": {rate: _ratio(sum(row[rate] for row in labels.values()), len(labels)) for rate in RATES},
-            "labels": labels,
-        }
+def _part_scores(tally: Tally) -> Scores:
+    labels = {label: _rates(sides, units) for label, sides, units in tally.items_by_label()}
+    rows = list(labels.values())
+    macro: Scores = {rate: _ratio(sum(row[rate] for row in rows), len(rows)) for rate in RATES}
+    macro["intervals"] = {
+        rate: _rounded(mean_interval([row[rate] for row in rows], [row["intervals"][rate] for row in rows]))
+        for rate in RATES
+    }
+    return {"micro": _rates(*tally.items()), "macro": macro, "labels": labels}
 
 
-def _rates(gold: int, predicted: int, correct: int) -> dict[str, float]:
+def _rates(sides: list[Flags], units: Units) -> Scores:
+    is_gold, is_predicted = sides
+    gold, predicted, correct = (int(flags.sum()) for flags in (is_gold, is_predicted, is_gold & is_predicted))
     rates = _ratio(correct, predicted), _ratio(correct, gold), _ratio(2 * correct, gold + predicted)
-    return dict(zip(RATES + COUNTS, (*rates, gold, predicted, correct), strict=True))
+    intervals = (
+        share_interval(is_gold[is_predicted], units[is_predicted]),
+        share_interval(is_predicted[is_gold], units[is_gold]),
+        f1_interval(is_gold, is_predicted, units),
+    )
+    return {
+        **dict(zip(RATES + COUNTS, (*rates, gold, predicted, correct), strict=True)),
+        "intervals": dict(zip(RATES, map(_rounded, intervals), strict=True)),
+    }
+
+
+def _nested_scores(tally: Tally) -> Scores:
+    scores = _part_scores(tally)["micro"]
+    kept = {name: scores[name] for name in ("recall", "gold", "correct")}
+    return {**kept, "intervals": {"recall": scores["intervals"]["recall"]}}
+
+
+def _rounded(interval: Interval) -> Interval:
+    return [round(bound, 4) for bound in interval]
 
 
 def _ratio(part: float, whole: int) -> float:
@@ -100,7 +108,7 @@ def _overlapping(entities: Set[EntityKey]) -> set[EntityKey]:
     return overlapping
 
 
-def _aligned(gold: Iterable[Record], predicted: Iterable[Record]) -> Iterator[tuple[Record, Record]]:
+def aligned(gold: Iterable[Record], predicted: Iterable[Record]) -> Iterator[tuple[Record, Record]]:
     for index, (truth, guess) in enumerate(zip_longest(gold, predicted)):
         if truth is None or guess is None:
             shorter, longer = ("gold", "predicted") if truth is None else ("predicted", "gold")

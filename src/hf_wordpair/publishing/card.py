@@ -90,7 +90,7 @@ def render_card(
         input_tokens=tokenizer_config.get("model_max_length"),
         metrics=metrics,
         scores=scores,
-        training_records=summary.get("training_records"),
+        summary=summary,
         settings={**(summary.get("settings") or {}), **model_settings},
         limits=_LIMITS,
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from transformers import TrainingArguments
+from transformers import IntervalStrategy, SchedulerType, TrainingArguments
 
 from hf_wordpair.checkpoints.hardware import has_accelerator
 from hf_wordpair.modeling.configuration_extraction import is_share
@@ -14,8 +14,7 @@ from hf_wordpair.modeling.precision import has_native_bfloat16
 
 # As a share of the run, so that small data sets, which train for many epochs, are not evaluated after each.
 EVALUATION_INTERVAL = 0.1
-# Sentence boundaries get missed in real documents, so some windows are shown run together with another.
-JOINED_SHARE = 0.3
+FOLLOW_THE_METRIC = ("reduce_lr_on_plateau", "greedy")
 
 
 def option(default: Any, help: str) -> Any:
@@ -35,8 +34,12 @@ class ExtractionArguments(TrainingArguments):
     learning_rate: float | None = option(None, "For the encoder; by default 5e-5 at base size.")  # type: ignore[assignment]
     head_learning_rate: float | None = option(None, "For everything on top of the encoder; by default 5e-4.")
     early_stopping_patience: int | None = option(None, "Stop after this many evaluations without a better F1.")
+    train_on_held_out: bool | None = option(
+        None, "Once it is scored, train on the validation data too; by default, if it is held out of scarce labels."
+    )
     train_word_embeddings: bool = option(False, "Also train the encoder's word embeddings, as the papers do.")
-    joined_share: float = option(JOINED_SHARE, "The share of the windows that each epoch shows joined in pairs.")
+    # Sentence boundaries get missed in real documents.
+    joined_share: float = option(0.3, "The share of the windows that each epoch shows joined in pairs.")
     warmup_steps: float = option(0.1, "Steps of warm-up; below 1, a share of the run.")
     weight_decay: float = option(0.01, "AdamW's weight decay.")
     bf16: bool = option(None, "Train in bfloat16; by default, where the hardware has it.")
@@ -46,7 +49,9 @@ class ExtractionArguments(TrainingArguments):
     save_steps: float = option(None, "Steps between checkpoints; by default, eval_steps.")
     save_total_limit: int | None = option(1, "How many checkpoints to keep beside the best.")
     logging_steps: float = option(EVALUATION_INTERVAL, "Steps between reports of the loss.")
-    load_best_model_at_end: bool = option(None, "Keep the weights with the best validation score; the default.")
+    load_best_model_at_end: bool = option(
+        None, "Keep the best weights on the validation data. By default, later ones win unless clearly worse."
+    )
     metric_for_best_model: str | None = option(
         "f1", "loss, a logged rate, or f1: the mean of entity and strict relation F1."
     )
@@ -77,11 +82,24 @@ class ExtractionArguments(TrainingArguments):
         self.eval_steps = self.eval_steps or self.save_steps or EVALUATION_INTERVAL
         self.save_steps = self.save_steps or self.eval_steps
         self.do_eval = self.eval_strategy != "no"
+        self.prefers_later_weights = self.load_best_model_at_end is None
         if self.load_best_model_at_end is None:
             self.load_best_model_at_end = "no" not in (self.eval_strategy, self.save_strategy)
         if self.early_stopping_patience is not None and self.eval_strategy == "no":
             raise ValueError("early_stopping_patience needs evaluations, but eval_strategy is 'no'.")
         super().__post_init__()
+
+
+def own_setting(args: TrainingArguments, name: str) -> Any:
+    """Stock arguments lack our fields, and get their defaults."""
+    return getattr(args, name, getattr(ExtractionArguments, name))
+
+
+def without_evaluation(args: TrainingArguments) -> None:
+    args.eval_strategy, args.do_eval = IntervalStrategy.NO, False
+    args.load_best_model_at_end = args.eval_on_start = False
+    if args.lr_scheduler_type in FOLLOW_THE_METRIC:
+        args.lr_scheduler_type, args.lr_scheduler_kwargs = SchedulerType.LINEAR, {}
 
 
 def default_epochs(windows: int) -> int:

@@ -112,6 +112,7 @@ def build(
     model = classes.model.from_encoder(encoder, tokenizer, **settings)
     if trained is not None:
         _copy_head(trained, model)
+        model.name_or_path = name
     return model, tokenizer
 
 

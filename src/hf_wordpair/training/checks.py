@@ -12,6 +12,7 @@ from hf_wordpair.metrics import score
 from hf_wordpair.modeling.records import Record
 from hf_wordpair.tokenization.tokenization_extraction import MAX_TEXT_CHARACTERS
 
+from .arguments import FOLLOW_THE_METRIC
 from .progress import logged_rates
 
 _DECODED = "evaluation decodes each batch to records, and gathers no tensors"
@@ -37,7 +38,6 @@ _REFUSED: dict[str, tuple[Any, ...]] = {
     "hub_always_push": (_UPLOADED,),
 }
 _POSITIVE = ("per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps")
-_FOLLOW_THE_METRIC = ("reduce_lr_on_plateau", "greedy")
 
 
 def own_arguments(given: TrainingArguments) -> TrainingArguments:
@@ -49,7 +49,7 @@ def own_arguments(given: TrainingArguments) -> TrainingArguments:
             setattr(args, each.name, value.tolist())
     refuse_unsupported(args)
     args._n_gpu = min(args.n_gpu, 1)  # DataParallel cannot gather tables of different sizes; use a launcher
-    if args.lr_scheduler_type in _FOLLOW_THE_METRIC:  # by default they wait for a loss to fall
+    if args.lr_scheduler_type in FOLLOW_THE_METRIC:  # by default they wait for a loss to fall
         mode = "max" if args.greater_is_better else "min"
         args.lr_scheduler_kwargs = {"mode": mode, **(args.lr_scheduler_kwargs or {})}  # type: ignore[dict-item]
     return args

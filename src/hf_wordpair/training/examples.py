@@ -1,12 +1,13 @@
 """Training examples: the windows of the records, and the order in which an epoch shows them."""
 
+import copy
 import logging
 import random
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import torch
-from datasets import Dataset, Features, List, Value
+from datasets import Dataset, Features, List, Value, concatenate_datasets
 
 from hf_wordpair.data.ceiling import read_back
 from hf_wordpair.metrics.keys import entity_keys, relation_keys
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 POOL_BATCHES = 32
 _RECORDS_AT_A_TIME = 1000
 _FEATURES = Features({name: List(List(Value("int32"))) for name in ("pieces", "spans", "links")})
+_CERTAIN = 1000  # scores are kept in thousandths
 
 
 class Example(NamedTuple):
@@ -30,7 +32,10 @@ class Example(NamedTuple):
 
 
 class WindowDataset(torch.utils.data.Dataset[Example]):
-    """The records' windows, held in a `datasets.Dataset`. A tuple of indices gives those windows joined."""
+    """The records' windows, held in a `datasets.Dataset`. A tuple of indices gives those windows joined.
+
+    With `soft`, the records are a teacher's, and each answer is as true as its score says.
+    """
 
     def __init__(
         self,
@@ -38,6 +43,7 @@ class WindowDataset(torch.utils.data.Dataset[Example]):
         tokenizer: ExtractionTokenizer,
         config: ExtractionConfig,
         for_training: bool = True,
+        soft: bool = False,
     ) -> None:
         columns: dict[str, list[list]] = {name: [] for name in _FEATURES}
         losses = _Losses(config)
@@ -48,15 +54,25 @@ class WindowDataset(torch.utils.data.Dataset[Example]):
             if for_training:
                 losses.count(chunk, read_back(chunk, offsets, config))
             for record, windows, words in zip(chunk, split, offsets, strict=True):
-                for window, (spans, links) in zip(windows, place_record(record, words, config)[0], strict=True):
+                placed = place_record(record, words, config, widen=soft, scored=soft)[0]
+                for window, (spans, links) in zip(windows, placed, strict=True):
                     columns["pieces"].append(window.pieces)
-                    columns["spans"].append([list(span[:3]) for span in spans])
-                    columns["links"].append([list(link[:3]) for link in links])
+                    columns["spans"].append([[*span[:3], round(span.score * _CERTAIN)] for span in spans])
+                    columns["links"].append([[*link[:3], round(link.score * _CERTAIN)] for link in links])
         losses.report()
         if for_training and not any(columns["spans"]):
             raise ValueError("No entity of the training data can be learned. `hf-wordpair check` says why.")
         self.rows = Dataset.from_dict(columns, features=_FEATURES)
         self.lengths = [sum(map(len, pieces)) for pieces in columns["pieces"]]
+
+    def joined(self, *others: "WindowDataset") -> "WindowDataset":
+        whole, parts = copy.copy(self), [self, *others]
+        whole.rows = concatenate_datasets([part.rows for part in parts])
+        whole.lengths = [length for part in parts for length in part.lengths]
+        return whole
+
+    def repeated(self, times: int) -> "WindowDataset":
+        return self.joined(*[self] * (times - 1))
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -67,8 +83,12 @@ class WindowDataset(torch.utils.data.Dataset[Example]):
         for part in (index,) if isinstance(index, int) else index:
             row, words, spans = self.rows[part], len(pieces), len(gold.spans)
             pieces += row["pieces"]
-            gold.spans.extend(Span(first + words, last + words, label) for first, last, label in row["spans"])
-            gold.links.extend(Link(head + spans, tail + spans, label) for head, tail, label in row["links"])
+            gold.spans.extend(
+                Span(first + words, last + words, label, score / _CERTAIN) for first, last, label, score in row["spans"]
+            )
+            gold.links.extend(
+                Link(head + spans, tail + spans, label, score / _CERTAIN) for head, tail, label, score in row["links"]
+            )
         return Example(pieces, gold)
 
 

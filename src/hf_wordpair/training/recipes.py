@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import warnings
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field, fields, make_dataclass
 from pathlib import Path
@@ -13,8 +14,13 @@ from transformers import HfArgumentParser
 from hf_wordpair.checkpoints.architectures import ARCHITECTURES
 from hf_wordpair.formats import Report
 from hf_wordpair.formats.flags import SOURCE_HELP, add_reading_arguments, reading_options
+from hf_wordpair.formats.labelled.label_map import LabelMap, after_remembered
+from hf_wordpair.modeling.modeling_extraction import ExtractionModel
+from hf_wordpair.modeling.records import Record
+from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
 
 from .arguments import ExtractionArguments, option
+from .building import UnusedSettingWarning, build, remembered_label_map
 from .checks import refuse_unsupported
 
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
@@ -29,11 +35,28 @@ def list_option(help: str) -> Any:
 @dataclass
 class DataArguments:
     train_file: list[str] = list_option(f"Labelled data: {SOURCE_HELP}.")
-    validation_file: list[str] = list_option("By default, a tenth of the training data is held out.")
+    validation_file: list[str] = list_option("By default, a tenth of the labels is held out.")
     test_file: list[str] = list_option("Scored once, with the finished model.")
     dataset_name: str | None = option(None, "A dataset with splits, on the Hub or in a folder.")
     dataset_config_name: str | None = option(None, "Which of the dataset's configurations.")
+    folds: int | None = option(None, "Score by so many folds of cross-validation, and then train on all the data.")
+    unlabelled_file: list[str] = list_option("Raw text to learn from too: any file or folder that `extract` reads.")
+    text_column: str = option("text", "The column or key that holds the raw text.")
+    unlabelled_ratio: float = option(10, "Use at most so many times as much raw text as there is labelled.")
+    teacher: list[str] = list_option(
+        "What labels the raw text: checkpoints, or encoders to train first. By default, the model's own encoder."
+    )
     overwrite: bool = option(False, "Replace the model, or discard the unfinished run, that output_dir holds.")
+
+    def __post_init__(self) -> None:
+        if self.teacher and not self.unlabelled_file:
+            raise ValueError("--teacher needs raw text to label. Give it with --unlabelled_file.")
+        if self.folds is not None and self.folds < 2:
+            raise ValueError(f"--folds must be 2 or more, not {self.folds}.")
+        if self.folds and self.unlabelled_file:
+            raise ValueError("--folds cannot go with --unlabelled_file, which would need a teacher for each fold.")
+        if not self.unlabelled_ratio > 0:
+            raise ValueError(f"--unlabelled_ratio must be more than 0, not {self.unlabelled_ratio}.")
 
 
 @dataclass
@@ -83,6 +106,16 @@ class Recipe(NamedTuple):
     training: ExtractionArguments
     reading: dict[str, Any]
     report: Report  # of all that the run reads
+
+
+def label_map_for(recipe: Recipe) -> LabelMap:
+    return after_remembered(recipe.reading["label_map"], remembered_label_map(recipe.model.model_name_or_path))
+
+
+def build_model(recipe: Recipe, records: list[Record], **changes: Any) -> tuple[ExtractionModel, ExtractionTokenizer]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UnusedSettingWarning)
+        return build(data=records, label_map=label_map_for(recipe), **recipe.model.given() | changes)
 
 
 def parse_recipe(argv: list[str]) -> Recipe:

@@ -2,18 +2,23 @@
 
 import logging
 
+from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
 from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
-from hf_wordpair.modeling.records import Entity, Record
+from hf_wordpair.modeling.records import Entity, Record, labels_in
 
 logger = logging.getLogger(__name__)
 
 
-def rehearse(records: list[Record], used: tuple[set[str], set[str]], extract: ExtractionPipeline) -> list[Record]:
+def note_inherited_labels(config: ExtractionConfig, records: list[Record]) -> None:
+    entities, relations = labels_in(records)
+    config.inherited_entity_labels = [label for label in config.entity_labels if label not in entities]
+    config.inherited_relation_labels = [label for label in config.relation_labels if label not in relations]
+
+
+def rehearse(records: list[Record], extract: ExtractionPipeline) -> list[Record]:
     """Add the model's own answers for the unused labels. Without them, every text would teach that there are none."""
     config = extract.model.config
-    used_entities, used_relations = used
-    entity_labels = [label for label in config.entity_labels if label not in used_entities]
-    relation_labels = [label for label in config.relation_labels if label not in used_relations]
+    entity_labels, relation_labels = config.inherited_entity_labels, config.inherited_relation_labels
     if not entity_labels and not relation_labels:
         return records
     logger.info("The data has no %s; the model's own answers stand in for those.", entity_labels + relation_labels)

@@ -1,40 +1,43 @@
 """The steps of a training run, which `hf-wordpair train` and `examples/train.py` put together."""
 
+import copy
 import logging
 import tempfile
-import warnings
 from pathlib import Path
 from typing import Any
 
 from transformers import set_seed
 
 from hf_wordpair.checkpoints.contents import checkpoint_files
-from hf_wordpair.checkpoints.fingerprint import weights_digest
+from hf_wordpair.checkpoints.fingerprint import data_digest, file_digest, weights_digest
 from hf_wordpair.checkpoints.hardware import use_every_core
 from hf_wordpair.checkpoints.loading import quiet_transformers
 from hf_wordpair.checkpoints.saving import check_room_for_model
 from hf_wordpair.data.inspection import summarize
 from hf_wordpair.formats import read_records, read_splits
-from hf_wordpair.formats.labelled.label_map import LabelMap, after_remembered
 from hf_wordpair.formats.output import OutputFolder
 from hf_wordpair.formats.report import file_identity
-from hf_wordpair.metrics import format_scores
 from hf_wordpair.modeling.records import Record
 
-from .building import UnusedSettingWarning, build, remembered_label_map
+from .arguments import without_evaluation
 from .checks import check_lengths
-from .recipes import Recipe
+from .folds import plan_folds, probe_out_of_fold
+from .recipes import Recipe, build_model, label_map_for
+from .results import print_results
 from .resuming import check_resumable, differences
 from .saving import save_finished, update_scores
+from .stages import Stages
 from .trainer import ExtractionTrainer
+from .unlabelled import check_teachers, learn_from_raw_text, read_unlabelled
 
 logger = logging.getLogger(__name__)
 
 Splits = dict[str, list[Record]]
+UNLABELLED = "unlabelled"
 
 
 def start(recipe: Recipe) -> Splits:
-    """Check the output folder, set up this process, and return the labelled data by split."""
+    """Check the output folder, set up this process, and return the data by split."""
     args, report = recipe.training, recipe.report
     if args.process_index > 0:
         logging.getLogger("hf_wordpair").setLevel(logging.ERROR)
@@ -45,18 +48,21 @@ def start(recipe: Recipe) -> Splits:
     use_every_core()
     set_seed(args.seed)
 
+    report.add_inputs(*(path for name in recipe.data.teacher for path in checkpoint_files(name)))
     splits = _read_data(recipe)
+    labelled = [record for records in splits.values() for record in records]
+    raw = {UNLABELLED: read_unlabelled(recipe, splits["train"], labelled)} if recipe.data.unlabelled_file else {}
     report.log()
     if args.do_predict not in (None, "test" in splits):
         raise ValueError("--do_predict follows the data: give a --test_file to have it scored, or leave both out.")
     logger.info("%s", summarize(splits, report))
-    return splits
+    return splits | raw
 
 
 def _read_data(recipe: Recipe) -> Splits:
     """Held-out files are read first, so that a folder of training data that has them too can leave them out."""
     data = recipe.data
-    options: dict[str, Any] = {**recipe.reading, "report": recipe.report, "label_map": _label_map(recipe)}
+    options: dict[str, Any] = {**recipe.reading, "report": recipe.report, "label_map": label_map_for(recipe)}
     held_out = {"validation": data.validation_file, "test": data.test_file}
     named = {name: read_records(*files, purpose="gold", **options) for name, files in held_out.items() if files}
     splits = read_splits(data.dataset_name, data.dataset_config_name, **options) if data.dataset_name else {}
@@ -71,46 +77,48 @@ def _read_data(recipe: Recipe) -> Splits:
     return splits
 
 
-def _label_map(recipe: Recipe) -> LabelMap:
-    return after_remembered(recipe.reading["label_map"], remembered_label_map(recipe.model.model_name_or_path))
-
-
 def make_trainer(recipe: Recipe, splits: Splits) -> ExtractionTrainer:
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", UnusedSettingWarning)
-        model, tokenizer = build(data=splits["train"], label_map=_label_map(recipe), **recipe.model.given())
+    data, args = recipe.data, recipe.training
+    model, tokenizer = build_model(recipe, splits["train"])
+    check_teachers(data.teacher, model.config)
+    if data.folds and "validation" not in splits:
+        without_evaluation(args := copy.copy(args))
     trainer = ExtractionTrainer(
-        model,
-        recipe.training,
-        processing_class=tokenizer,
-        train_dataset=splits["train"],
-        eval_dataset=splits.get("validation"),
+        model, args, processing_class=tokenizer, train_dataset=splits["train"], eval_dataset=splits.get("validation")
     )
     trainer.run_inputs["--model_name_or_path"] = weights_digest(model.encoder)
+    teachers = [[name, *map(file_digest, checkpoint_files(name))] for name in data.teacher]
+    trainer.run_inputs["raw text or teachers"] = data_digest([splits.get(UNLABELLED), teachers])
     return trainer
 
 
 def finish(trainer: ExtractionTrainer, recipe: Recipe, splits: Splits) -> None:
     """Train, from where a killed run stopped if there is one. Save the model, and only then score, print and upload."""
+    stages = Stages(trainer, recipe, splits["train"])
     with trainer.locked_output():
         if trainer.args.should_save:
             check_room_for_model(trainer.output, recipe.data.overwrite, recipe.report.inputs)
         checkpoint = _prepare_to_resume(trainer, recipe)
+        out_of_fold = probe_out_of_fold(stages, plan_folds(stages, recipe.data.folds)) if recipe.data.folds else None
+        if UNLABELLED in splits:
+            learn_from_raw_text(stages, splits[UNLABELLED])
+        set_seed(trainer.args.seed)  # the same, whether those stages ran now or before a kill
         try:
-            trainer.train(checkpoint or False)
+            trainer.train(checkpoint or False, out_of_fold=out_of_fold)
         finally:
             if trainer.has_trained and trainer.args.should_save:  # even if calibration has failed
                 _save(trainer, recipe)
         if trainer.args.should_save:
             trainer.checkpoints.remove(trainer.checkpoints.ours())  # they hold the optimizer's state as pickles
+            stages.clear()
         if "test" in splits:
             trainer.score(splits["test"], "test")
             if trainer.args.should_save:
                 update_scores(trainer.output, trainer.summary)
         trainer.accelerator.wait_for_everyone()
     try:
-        for name, scores in trainer.summary["scores"].items() if trainer.is_world_process_zero() else ():
-            print(f"Scores on the {name} data\n{format_scores(scores)}\n", flush=True)
+        if trainer.is_world_process_zero():
+            print_results(trainer)
     finally:
         if trainer.args.push_to_hub:
             trainer.upload(trainer.output.folder)
@@ -140,11 +148,10 @@ def _prepare_to_resume(trainer: ExtractionTrainer, recipe: Recipe) -> str | None
 
 
 def _save(trainer: ExtractionTrainer, recipe: Recipe) -> None:
-    finished = trainer.model, trainer.processing_class, trainer.summary
     try:
-        save_finished(trainer.output, *finished, recipe.data.overwrite, recipe.report.inputs)
+        save_finished(trainer.output, trainer, recipe.data.overwrite, recipe.report.inputs)
     except (FileExistsError, IsADirectoryError) as error:
         spare = Path(tempfile.mkdtemp(prefix="finished-model-", dir=trainer.output.folder))
-        save_finished(OutputFolder(spare), *finished)
+        save_finished(OutputFolder(spare), trainer)
         raise FileExistsError(f"A file appeared during training, so the model is saved in {spare}: {error}") from error
     logger.info("Saved the model in %s.", trainer.output.folder)

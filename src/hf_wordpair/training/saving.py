@@ -8,25 +8,18 @@ from typing import Any
 from torch import nn
 
 from hf_wordpair.checkpoints.contents import CARD_NAME, SUMMARY_NAME
+from hf_wordpair.checkpoints.private import write_private
 from hf_wordpair.checkpoints.saving import replacing_model
 from hf_wordpair.formats.output import InputFiles, OutputFolder
-from hf_wordpair.modeling.modeling_extraction import ExtractionModel
 from hf_wordpair.publishing.files import card_for, endpoint_files
-from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
 
 
-def save_finished(
-    output: OutputFolder,
-    model: ExtractionModel,
-    tokenizer: ExtractionTokenizer,
-    summary: dict[str, Any],
-    overwrite: bool = True,
-    inputs: InputFiles = (),
-) -> None:
+def save_finished(output: OutputFolder, trainer: Any, overwrite: bool = True, inputs: InputFiles = ()) -> None:
     with replacing_model(output, overwrite, inputs) as staging:
-        model.save_pretrained(staging)
-        tokenizer.save_pretrained(staging)
-        _write_scores(staging, staging, summary)
+        trainer.model.save_pretrained(staging)
+        trainer.processing_class.save_pretrained(staging)
+        write_private(staging, trainer.listed_texts(), *trainer.held_out)
+        _write_scores(staging, staging, trainer.summary)
         for name, content in endpoint_files().items():
             (staging / name).write_bytes(content)
 

@@ -6,16 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from transformers import (
-    Trainer,
-)
+from transformers import Trainer
 
 from hf_wordpair import publishing
+from hf_wordpair.data.known_texts import KnownTexts
 from hf_wordpair.formats.output import OutputFolder, writing_to
+from hf_wordpair.modeling.records import Record
 from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
 
 from .resuming import RunCheckpoints, RunIdentity, check_resumable, deciding_arguments
 from .saving import check_disk_space, save_finished
+from .sides import History
 
 
 class SavingTrainer(Trainer):
@@ -30,6 +31,17 @@ class SavingTrainer(Trainer):
         self.summary: dict[str, Any] = {"scores": {}}
         self.run_inputs: dict[str, str] = {}  # digests of what must not change on resuming, beside the arguments
         self._outputs: dict[Path, OutputFolder] = {}
+        self.history = History(self.model)
+        self.trained_texts = self.history.trained
+        self.held_out: tuple[list[Record], list[Record]] = [], []  # gold, and the answers to it
+
+    def listed_texts(self) -> KnownTexts | None:
+        """Return what the model is known to have trained on, or None if nothing is."""
+        return self.trained_texts if self.trained_texts.digests else None
+
+    def share_output(self, holder: "SavingTrainer") -> None:
+        """Work under the lock that another trainer holds on the output folder."""
+        self._outputs = holder._outputs
 
     @property
     def output(self) -> OutputFolder:
@@ -62,7 +74,7 @@ class SavingTrainer(Trainer):
         return self.output if self.args.should_save else nullcontext()
 
     def run_identity(self) -> RunIdentity:
-        return self.run_inputs | deciding_arguments(self.args)
+        return deciding_arguments(self.args) | self.run_inputs
 
     def _checkpoint_to_resume(self, asked: Any) -> str | None:
         asked = self.args.resume_from_checkpoint if asked is None else asked
@@ -104,7 +116,7 @@ class SavingTrainer(Trainer):
 
     def _save_finished(self, folder: Path) -> None:
         if self.args.should_save:
-            save_finished(self._output_at(folder), self.model, self.processing_class, self.summary)
+            save_finished(self._output_at(folder), self)
         self.accelerator.wait_for_everyone()
 
     def push_to_hub(  # type: ignore[override]

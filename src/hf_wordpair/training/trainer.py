@@ -1,65 +1,48 @@
 """One `Trainer` for both models."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
-from accelerate.utils import gather_object
-from transformers import (
-    EarlyStoppingCallback,
-    EvalPrediction,
-    PrinterCallback,
-    ProgressCallback,
-    TrainingArguments,
-)
+from transformers import EarlyStoppingCallback, PrinterCallback, ProgressCallback, TrainingArguments
 
 from hf_wordpair.checkpoints.fingerprint import data_digest, describe_model
 from hf_wordpair.checkpoints.hardware import keep_freed_memory, limit_kernel_cache
-from hf_wordpair.formats import Report, read_records
-from hf_wordpair.formats.drafting import Purpose
-from hf_wordpair.metrics import Scores, score
+from hf_wordpair.data.known_texts import KnownTexts
+from hf_wordpair.formats.labelled.provenance import is_model_labelled
+from hf_wordpair.metrics import score
 from hf_wordpair.metrics.keys import entity_keys, relation_keys
-from hf_wordpair.modeling.decoding import TooManyCandidatesError
 from hf_wordpair.modeling.modeling_extraction import ExtractionModel
-from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
-from hf_wordpair.modeling.records import Record, keep_labels, labels_in
-from hf_wordpair.splits import hold_out
+from hf_wordpair.modeling.records import Record
 from hf_wordpair.tokenization.tokenization_extraction import ExtractionTokenizer
 
-from .arguments import JOINED_SHARE, ExtractionArguments, default_epochs, default_learning_rate
-from .calibration import calibrate
+from . import closing
+from .arguments import ExtractionArguments, default_epochs, default_learning_rate, own_setting, without_evaluation
+from .calibration import describe_calibration, start_calibration
 from .checks import check_lengths, check_trainer_inputs, own_arguments
 from .collators import ExtractionDataCollator
 from .examples import EpochSampler, WindowDataset
-from .progress import TrainingProgress, logged_rates
-from .rehearsal import rehearse
-from .saving_trainer import SavingTrainer
+from .progress import TrainingProgress
+from .rehearsal import note_inherited_labels, rehearse
+from .scoring_trainer import Data, Probed, ScoringTrainer, read_data
+from .sides import fair_validation, hold_out_validation
 
 logger = logging.getLogger(__name__)
 
-HELD_OUT_SHARE = 0.1
 HEAD_LEARNING_RATE = 5e-4
-
-Data = Iterable[Mapping[str, Any]]
-
-
-def _read(data: Data, purpose: Purpose) -> list[Record]:
-    """Records come here already read. What was kept in them was reported then, at its true place."""
-    records = read_records(data, purpose=purpose, report=(report := Report()))
-    if records != data:
-        report.log()
-    return records
+# Beside a teacher's answers: the share of an epoch that gold is repeated to fill, and of tokens that are masked.
+GOLD_SHARE, MASKED_SHARE = 0.3, 0.05
 
 
-class ExtractionTrainer(SavingTrainer):
+class ExtractionTrainer(ScoringTrainer):
     """Trains on labelled texts of any length, and evaluates through the pipeline, as a user would.
 
     Args:
         model, processing_class: a model and its tokenizer, from `build`.
         args: `ExtractionArguments`, or stock `TrainingArguments`. The trainer works on a copy, `trainer.args`.
         train_dataset, eval_dataset: records, or rows of any shape that `read_records` knows.
-            With no `eval_dataset`, a tenth of the training data is held out.
+            With no `eval_dataset`, a tenth of the labels is held out.
         kwargs: those of `Trainer`. `compute_metrics` gets records as its `predictions` and `label_ids`.
 
     >>> args = ExtractionArguments("my-model")
@@ -67,8 +50,6 @@ class ExtractionTrainer(SavingTrainer):
     >>> trainer.train()
     >>> trainer.save_model()
     """
-
-    data_collator: Any
 
     def __init__(
         self,
@@ -83,54 +64,103 @@ class ExtractionTrainer(SavingTrainer):
     ) -> None:
         args = own_arguments(args or ExtractionArguments())
         check_trainer_inputs(model, args, kwargs)
-        train = [] if train_dataset is None else _read(train_dataset, "training")
-        self.validation = None if eval_dataset is None else _read(eval_dataset, "gold")
-        check_lengths(self.validation or (), "validation")
-        used = labels_in(train)
-        if self.validation is None and args.eval_strategy != "no":
-            train, self.validation = hold_out(train, HELD_OUT_SHARE, args.seed)
-            logger.info("No validation data was given: %d of the training records are held out.", len(self.validation))
+        records = [] if train_dataset is None else read_data(train_dataset, "training")
+        given = None if eval_dataset is None else read_data(eval_dataset, "gold")
+        check_lengths(given or (), "validation")
         # Word embeddings gain little from so few sentences, and their dense gradient is slow.
-        model.get_input_embeddings().requires_grad_(getattr(args, "train_word_embeddings", False))
+        model.get_input_embeddings().requires_grad_(own_setting(args, "train_word_embeddings"))
         super().__init__(
             model,
             args,
             data_collator=data_collator or ExtractionDataCollator(processing_class, model.config),
-            eval_dataset=self.validation,
+            eval_dataset=given or [],
             processing_class=processing_class,
             **kwargs,
         )
         if args.use_cpu:
             limit_kernel_cache()
+        self.has_trained = False
+        self.taught: list[Record] = []
+        self.baseline: tuple[str, list[Record]] | None = None  # another model's name, and its answers to `fair`
+        self._repeats = 1
+        if records:
+            note_inherited_labels(model.config, records)
+        self._choose_sides(records, given)
         self.run_inputs |= {
-            "training data": _labels_digest(train),
+            "training data": _labels_digest(self.gold),
             "validation data": _labels_digest(self.validation or ()),
             "model settings": data_digest(describe_model(model, processing_class, fitted=False)),
         }
-        self.has_trained = False
-        self.trained_labels = used if train else None
-        if train:
-            self.windows = WindowDataset(rehearse(train, used, self._pipeline()), processing_class, model.config)
-            self.train_dataset = self.windows
-            if args.num_train_epochs < 0:
-                args.num_train_epochs = default_epochs(len(self.windows))
-            self.summary["training_records"] = len(train)
+        self._chooses_epochs = args.num_train_epochs < 0
+        if records:
+            self._prepare_training(records, is_held_out=given is None)
         if args.learning_rate is None:
             args.learning_rate = default_learning_rate(model.hidden_size)
-        head_rate = getattr(args, "head_learning_rate", None)
+        head_rate = own_setting(args, "head_learning_rate")
         self.head_learning_rate = max(HEAD_LEARNING_RATE, args.learning_rate) if head_rate is None else head_rate
 
         for stock in (PrinterCallback, ProgressCallback):
             self.remove_callback(stock)
         self.add_callback(TrainingProgress)
-        if patience := getattr(args, "early_stopping_patience", None):
+        if args.do_eval and (patience := own_setting(args, "early_stopping_patience")):
             self.add_callback(EarlyStoppingCallback(patience))
 
-    def train(self, resume_from_checkpoint: Any = None, **kwargs: Any) -> Any:  # type: ignore[override]
-        """Train, keep the best weights, and calibrate their scores.
+    def _choose_sides(self, records: list[Record], given: list[Record] | None) -> None:
+        """`fair` is what may be scored. Given validation data with none of that is still watched, as was asked."""
+        self.gold = records
+        self.fair: list[Record] = []
+        if given is not None:
+            self.fair = fair_validation(given, self.history.trained | KnownTexts(records))
+        elif records and self.args.eval_strategy != "no":
+            self.infer_history(records)
+            self.gold, self.fair = hold_out_validation(records, self.history, self.args.data_seed or 0)
+        self.eval_dataset = self.validation = self.fair or given
+        if not self.validation:
+            without_evaluation(self.args)
+
+    def infer_history(self, records: Sequence[Record]) -> None:
+        self.history.infer(records, lambda some: score(*self.gold_and_found(some)))
+        self.trained_texts = self.history.trained
+
+    def _prepare_training(self, records: list[Record], is_held_out: bool) -> None:
+        """All that needs the parent's own answers."""
+        config, parent = self.model.config, self.pipeline()
+        if self.fair and self.history.is_trained:
+            self.baseline = "before", self.gold_and_found(self.fair)[1]
+        lessons = rehearse([*self.gold, *self.fair], parent)
+        self._lessons, self._last_lessons = lessons[: len(self.gold)], lessons[len(self.gold) :]
+        self._set_windows(WindowDataset(self._lessons, self.processing_class, config))
+        closes = own_setting(self.args, "train_on_held_out")
+        if not (is_held_out and len(self.windows) < closing.MOST_WINDOWS if closes is None else closes):
+            self._last_lessons = []
+        self.summary["training_records"] = len(records if self._last_lessons and is_held_out else self.gold)
+        if count := sum(map(is_model_labelled, records)):
+            self.summary["model_labelled_records"] = count
+
+    def _set_windows(self, windows: WindowDataset) -> None:
+        self.windows = self.train_dataset = windows
+        if self._chooses_epochs:
+            self.args.num_train_epochs = default_epochs(len(windows))
+
+    def learn_from(self, taught: Sequence[Record]) -> None:
+        """Also train on a teacher's answers for raw text, as `teach` gives them.
+
+        >>> trainer.learn_from(teach([hf_wordpair.load("my-model")], texts, trainer.model.config))
+        """
+        held = KnownTexts(self.validation or ())
+        self.taught = [record for record in taught if not held.touches(record)]
+        self.run_inputs["--num_train_epochs"] = str(self.args.num_train_epochs)  # a resume is checked before this
+        windows = WindowDataset(self.taught, self.processing_class, self.model.config, for_training=False, soft=True)
+        self.summary["unlabelled_windows"] = len(windows)
+        self._repeats = max(round(GOLD_SHARE / (1 - GOLD_SHARE) * len(windows) / len(self.windows)), 1)
+        self._set_windows(self.windows.repeated(self._repeats).joined(windows))
+
+    def train(self, resume_from_checkpoint: Any = None, out_of_fold: Probed | None = None, **kwargs: Any) -> Any:  # type: ignore[override]
+        """Train, keep the best weights, calibrate and score them, and then learn a small hold-out too.
 
         Args:
             resume_from_checkpoint: True, or a checkpoint's folder. Its run must have had the same data and settings.
+            out_of_fold: gold and other models' answers from cross-validation, to calibrate and score by.
         """
         args, self.has_trained = self.args, False
         if (args.max_steps <= 0 and args.num_train_epochs <= 0) or not len(self.get_train_dataloader()):
@@ -140,8 +170,36 @@ class ExtractionTrainer(SavingTrainer):
             )
         if args.use_cpu:
             keep_freed_memory()
+        start_calibration(self.model.config)
         output = super().train(resume_from_checkpoint, **kwargs)
-        self.summary["settings"] = {
+        self._note_trained([*self.gold, *self.taught])
+        self.summary["settings"] = self._settings()
+        self.has_trained = True
+        if self.fair and self.last_fair_rates is None:
+            self.validate(self.fair)
+        if out_of_fold:
+            self.pool_folds(*out_of_fold)
+        if self.model.config.threshold is None:
+            logger.info("%s", describe_calibration(self.summary.setdefault("calibration_answers", {})))
+        if self._last_lessons:
+            self._close()
+        return output
+
+    def _close(self) -> None:
+        self.last_fair_rates = self.last_fair_rates or self.rates(self.fair)
+        self._note_trained(self.fair)
+        self.summary["trained_on_held_out"] = True
+        last = WindowDataset(self._last_lessons, self.processing_class, self.model.config, for_training=False)
+        windows = self.windows.joined(last.repeated(closing.HELD_OUT_REPEATS * self._repeats))
+        self.summary["settings"]["closing_steps"] = closing.close(self, windows)
+
+    def _note_trained(self, records: Iterable[Record]) -> None:
+        self.trained_texts = self.trained_texts | KnownTexts(records)
+        self.model.trained_texts = self.trained_texts  # for a later trainer of this model
+
+    def _settings(self) -> dict[str, Any]:
+        args = self.args
+        return {
             "epochs": round(self.state.epoch or 0, 2),
             "steps": self.state.global_step,
             "batch_size": self._batch_size(),
@@ -152,32 +210,15 @@ class ExtractionTrainer(SavingTrainer):
             "precision": "bfloat16" if args.bf16 else "float16" if args.fp16 else "float32",
             "seed": args.seed,
         }
-        self.has_trained = True
-        if self.validation:
-            self.validate(self.validation)
-        return output
-
-    def validate(self, validation: Data) -> None:
-        """Calibrate, unless the config sets a threshold, and keep the resulting scores for the card."""
-        config = self.model.config
-        if config.threshold is None:
-            calibrate(config, lambda threshold: self._gold_and_found(validation, threshold))
-        if self.score(validation, "validation")["entities"]["micro"]["f1"] == 0:
-            logger.warning(
-                "The model ended with F1 0: it gets no entity of the validation data right. "
-                "Train for longer, label more, or look at the data with `hf-wordpair check`."
-            )
 
     def _get_train_sampler(self, *_: Any) -> EpochSampler:
-        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        room = self.processing_class.room
         return EpochSampler(
             self.windows.lengths,
-            room,
+            self.processing_class.room,
             self._batch_size(),
-            seed,
+            self.args.seed if self.args.data_seed is None else self.args.data_seed,
             lambda: int(self.state.epoch or 0),
-            getattr(self.args, "joined_share", JOINED_SHARE),
+            own_setting(self.args, "joined_share"),
         )
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
@@ -192,8 +233,13 @@ class ExtractionTrainer(SavingTrainer):
             optimizer.add_param_group({**group, "params": head, "lr": self.head_learning_rate})
         return optimizer
 
-    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
-        loss = super().training_step(*args, **kwargs)
+    def training_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
+        if self.taught and (mask := self.processing_class.mask_token_id) is not None:
+            # A student that sees less than its teacher did must learn from the context.
+            words = inputs["word_index"]
+            hidden = (words >= 0) & (torch.rand(words.shape, device=words.device) < MASKED_SHARE)
+            inputs = {**inputs, "input_ids": inputs["input_ids"].masked_fill(hidden, mask)}
+        loss = super().training_step(model, inputs, *args, **kwargs)
         if not loss.isfinite():
             raise ValueError(
                 f"The loss became {loss.item()} at step {self.state.global_step + 1}, so training stopped. "
@@ -201,85 +247,8 @@ class ExtractionTrainer(SavingTrainer):
             )
         return loss
 
-    def predict(self, test_dataset: Data, threshold: float | None = None, **_: Any) -> list[Record]:  # type: ignore[override]
-        """Return a record for each text. The processes share the work, and each gets the whole result.
-
-        >>> trainer.predict([{"text": "Mara Voss runs Norvia Labs."}])[0]["entities"]
-        """
-        rank, processes = self.args.process_index, self.args.world_size
-        texts = [row["text"] for row in test_dataset]
-        try:
-            found = self._pipeline()(texts[rank::processes], threshold=threshold)
-        except TooManyCandidatesError as error:
-            logger.warning("This evaluation counts as finding nothing. %s", error)
-            found = [{"text": text, "entities": [], "relations": []} for text in texts[rank::processes]]
-        shares = gather_object([found])
-        return [shares[index % processes][index // processes] for index in range(len(texts))]
-
-    def score(self, dataset: Data, name: str | None = None) -> Scores:
-        """Return every score on labelled data. Given a `name`, such as "test", they go into the model card.
-
-        >>> trainer.score(read_records("test.jsonl"), "test")["entities"]["micro"]["f1"]
-        """
-        scores = score(*self._gold_and_found(dataset), self.model.config.symmetric_relations)
-        if name:
-            self.summary["scores"][name] = scores
-        return scores
-
-    def _gold_and_found(self, dataset: Data, threshold: float | None = None) -> tuple[list[Record], list[Record]]:
-        gold = self.validation if self.validation and dataset is self.validation else _read(dataset, "gold")
-        predicted = self.predict(gold, threshold)
-        if self.trained_labels is not None:
-            # Data that never uses one of the model's earlier labels says nothing about it.
-            labels = [trained | scored for trained, scored in zip(self.trained_labels, labels_in(gold), strict=True)]
-            for record in predicted:
-                keep_labels(record, *labels)
-        if not self.model.config.relation_labels:
-            gold = [{**record, "relations": []} for record in gold]
-        return gold, predicted
-
-    def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> Any:
-        dataset = self.validation if eval_dataset is None else eval_dataset
-        if dataset is None:
-            raise ValueError("There is nothing to evaluate on: pass an eval_dataset.")
-        gold, found = self._gold_and_found(dataset)
-        config = self.model.config
-        rates = logged_rates(score(gold, found, config.symmetric_relations), bool(config.relation_labels))
-        if str(self.args.metric_for_best_model).removeprefix("eval_") == "loss":  # a second pass, so only if needed
-            rates["loss"] = self._loss_on(gold)
-        if self.compute_metrics is not None:
-            rates |= self.compute_metrics(EvalPrediction(found, gold))  # type: ignore[arg-type]
-        metrics = {f"{metric_key_prefix}_{name.removeprefix('eval_')}": value for name, value in rates.items()}
-        self.log(metrics)
-        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
-        return metrics
-
-    @torch.no_grad()
-    def _loss_on(self, records: list[Record]) -> float:
-        windows = WindowDataset(records, self.processing_class, self.model.config, for_training=False)
-        size, total = min(self.args.per_device_eval_batch_size, self._train_batch_size), 0.0
-        self.model.eval()
-        for start in range(0, len(windows), size):
-            examples = [windows[index] for index in range(start, min(start + size, len(windows)))]
-            total += float(self.model(**self._prepare_inputs(self.data_collator(examples))).loss) * len(examples)
-        return total / max(len(windows), 1)
-
-    def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
-        """A small validation set often gives a tie, which goes to the weights that trained for longer."""
-        key = f"eval_{str(self.args.metric_for_best_model).removeprefix('eval_')}"
-        if key in metrics and metrics[key] == self.state.best_metric:
-            self.state.best_global_step = self.state.global_step
-            return True
-        return super()._determine_best_metric(metrics, trial)
-
     def _batch_size(self) -> int:
         return self._train_batch_size * self.args.gradient_accumulation_steps * self.args.world_size
-
-    def _pipeline(self) -> ExtractionPipeline:
-        args = self.args
-        precision = "float16" if args.fp16_full_eval else "bfloat16" if args.bf16 or args.bf16_full_eval else "float32"
-        options = {"device": self.model.device, "precision": precision, "batch_size": args.per_device_eval_batch_size}
-        return ExtractionPipeline(self.model, self.processing_class, **options)
 
 
 def _labels_digest(records: Iterable[Record]) -> str:

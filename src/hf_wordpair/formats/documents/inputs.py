@@ -51,9 +51,9 @@ class Inputs:
 
     def __init__(self, names: Sequence[str], options: InputOptions, output: Path | None = None) -> None:
         check_encoding(options.encoding)
-        self._options, self._report = options, options.report
+        self._options, self.report = options, options.report
         self._output = file_identity(output) if output else redirected_output()
-        self._walker = Walker(self._report)
+        self._walker = Walker(self.report)
         self._inputs = [each for name in names for each in self._list(name)]
 
     def size(self) -> int | None:
@@ -70,7 +70,7 @@ class Inputs:
             if isinstance(each, BadRow):
                 yield each
             elif each.is_in_folder and holds_predictions(Path(each.name)):
-                self._report.skip(Path(each.name), PREDICTIONS)
+                self.report.skip(Path(each.name), PREDICTIONS)
             else:
                 yield from self._read(each)
 
@@ -82,16 +82,16 @@ class Inputs:
         except (ValueError, OSError) as error:
             yield (row := BadRow(str(error)))
         if row is None:
-            self._report.skip(Path(source.name), "files that hold no row")
+            self.report.skip(Path(source.name), "files that hold no row")
 
     def _list(self, name: str) -> Sequence[_Input | BadRow]:
         path = Path(name)
         if name == STANDARD_INPUT:
             with suppress(OSError, ValueError):
-                self._report.add_inputs(sys.stdin.fileno())
+                self.report.add_inputs(sys.stdin.fileno())
         elif _is_dataset(name):
             local = Path(match["name"]) if (match := DATASET.fullmatch(name)) else path
-            self._report.add_inputs(*(Walker(Report()).files_in(local) if local.exists() else ()))
+            self.report.add_inputs(*(Walker(Report()).files_in(local) if local.exists() else ()))
         elif not name or not path.exists():
             raise FileNotFoundError(f"{name}: no such file or folder (to give a text itself, pipe it to the input -)")
         elif path.is_dir():
@@ -107,11 +107,11 @@ class Inputs:
         for path in self._walker.files_in(folder, on_error=lambda error: listed.append(BadRow(str(error)))):
             if content_suffix(path) not in DOCUMENT_SUFFIXES:
                 if not (path.suffix.lower() == ".ann" and sibling(path, ".txt")):
-                    self._report.skip(path, "files of other kinds (a file named as an input is always read)")
+                    self.report.skip(path, "files of other kinds (a file named as an input is always read)")
             elif not self._is_own_output(path):
                 self._add_file(path)
                 listed.append(_Input(str(path), path.relative_to(folder).as_posix(), is_in_folder=True))
-        if not listed and not self._report.inputs:  # or its files were named before it
+        if not listed and not self.report.inputs:  # or its files were named before it
             endings = ", ".join(DOCUMENT_SUFFIXES)
             raise ValueError(f"{folder} holds no file to read; a folder's files must end in {endings}")
         return listed
@@ -123,7 +123,21 @@ class Inputs:
 
     def _add_file(self, path: Path) -> None:
         is_brat = path.suffix.lower() in (".txt", ".ann") and sibling(path, ".ann")
-        self._report.add_inputs(path, *((sibling(path, ".txt"), sibling(path, ".ann")) if is_brat else ()))
+        self.report.add_inputs(path, *((sibling(path, ".txt"), sibling(path, ".ann")) if is_brat else ()))
+
+
+def usable_rows(inputs: Inputs) -> Iterator[Row]:
+    """For work on a pool of texts, which one bad row does not spoil. If all are bad, the first is the error."""
+    first_bad, any_good = None, False
+    for row in inputs:
+        if isinstance(row, Row):
+            any_good = True
+            yield row
+        else:
+            first_bad = first_bad or row
+            inputs.report.note("left out: rows and files that could not be read", row.message)
+    if first_bad and not any_good:
+        raise ValueError(first_bad.message)
 
 
 def _is_dataset(name: str) -> bool:

@@ -1,0 +1,31 @@
+"""Cross-validation: each text is answered by a model that has not trained on it."""
+
+from functools import partial
+
+from hf_wordpair.modeling.records import Record
+from hf_wordpair.splits import Test, cut_folds
+
+from .stages import Stages
+
+Folds = list[tuple[list[Record], list[Record]]]
+
+
+def plan_folds(stages: Stages, count: int, must_train: Test | None = None) -> Folds:
+    trainer, records = stages.trainer, stages.trainer.gold
+    trainer.infer_history(records)
+    return cut_folds(records, count, trainer.args.data_seed or 0, must_train or trainer.history.must_train(records))
+
+
+def probe_out_of_fold(stages: Stages, folds: Folds) -> tuple[list[Record], list[Record]]:
+    """Return the gold of all folds, and the answers to it as `calibrate` reads them."""
+
+    def probe(train: list[Record], validation: list[Record]) -> list[Record]:
+        return stages.train(train).probe(validation)[1]
+
+    gold = [record for _, validation in folds for record in validation]
+    if not stages.trainer.model.config.relation_labels:
+        gold = [{**record, "relations": []} for record in gold]
+    probed = []
+    for number, fold in enumerate(folds, 1):
+        probed += stages.once(f"Fold {number} of {len(folds)}", partial(probe, *fold))
+    return gold, probed
