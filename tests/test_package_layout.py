@@ -17,6 +17,7 @@ LAYERS = [
     {"cli"},
     {"spacy_component"},
     {"__init__"},
+    {"labelling"},
     {"training", "jobs", "export"},
     {"publishing"},
     {"checkpoints"},

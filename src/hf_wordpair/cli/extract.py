@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from hf_wordpair.checkpoints.contents import checkpoint_files
-from hf_wordpair.formats import FORMATS, open_output
-from hf_wordpair.formats.documents.inputs import PLAIN_FORMATS, STANDARD_INPUT, Inputs
+from hf_wordpair.formats import open_output
+from hf_wordpair.formats.documents.inputs import STANDARD_INPUT, Inputs
 from hf_wordpair.formats.documents.rows import InputOptions
-from hf_wordpair.formats.flags import add_encoding_argument, add_label_arguments, label_map_of
+from hf_wordpair.formats.flags import add_label_arguments, label_map_of
 from hf_wordpair.formats.json_files import write_json_lines
 from hf_wordpair.formats.labelled.units import OFFSET_UNITS
 from hf_wordpair.formats.output import InputFiles, is_stream
@@ -24,7 +24,7 @@ from hf_wordpair.jobs.progress import JobProgress
 from hf_wordpair.modeling.records import Record
 
 from .models import add_model_arguments, load_pipeline
-from .reading import add_output_arguments
+from .reading import add_output_arguments, add_text_arguments
 
 logger = logging.getLogger(__name__)
 
@@ -85,11 +85,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         "--resume", action="store_true", help="continue a stopped job (the default), and never discard its records"
     )
     parser.add_argument("--view", action="store_true", help="show the records in colour, in place of JSON Lines")
-    group = parser.add_argument_group("reading")
-    group.add_argument("--lines", action="store_true", help="plain text has one text a line (default: one document)")
-    group.add_argument("--text_column", default="text", metavar="NAME", help="the column or key that holds the text")
-    group.add_argument("--format", choices=[*PLAIN_FORMATS, *FORMATS], help="by default, recognised from each input")
-    add_encoding_argument(group)
+    group = add_text_arguments(parser)
     add_label_arguments(group)
     group.add_argument("--offset_unit", choices=list(OFFSET_UNITS), help="what the offsets of given entities count")
     args = parser.parse_intermixed_args(argv)

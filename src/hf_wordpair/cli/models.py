@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
 
+MODEL_HELP = "a checkpoint's folder, or its name on the Hub"
+
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a checkpoint's folder, or its name on the Hub")
+    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     add_extraction_arguments(parser)
 
 
@@ -32,22 +34,30 @@ def add_extraction_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--precision", choices=("auto", "float32", "bfloat16", "float16"), default="auto")
     group.add_argument("--batch_size", type=int, help="the most windows in one batch, to save memory")
+    add_device_argument(group)
+
+
+def add_device_argument(group: Any) -> None:
     group.add_argument("--device", help="cpu, cuda:1 and so on (default: a GPU if there is one)")
 
 
-def load_pipeline(args: argparse.Namespace, model: str | None = None) -> "ExtractionPipeline":
-    """Return the model's pipeline, with the flags as its defaults."""
+def load_on_device(model: str, device: str | None, **options: Any) -> "ExtractionPipeline":
     import torch
 
     from hf_wordpair.checkpoints.loading import load, quiet_transformers
 
     quiet_transformers()
     try:
-        torch.empty(1, device=args.device)
+        torch.empty(1, device=device)
     except (RuntimeError, AssertionError) as error:
-        raise ValueError(f"The device {args.device} cannot be used: {error}") from error
+        raise ValueError(f"The device {device} cannot be used: {error}") from error
+    return load(model, device=device, **options)
+
+
+def load_pipeline(args: argparse.Namespace, model: str | None = None) -> "ExtractionPipeline":
+    """Return the model's pipeline, with the flags as its defaults."""
     options = {name: getattr(args, name) for name in ("labels", "flat", "given_entities", "precision", "batch_size")}
-    extract = load(model or args.model, device=args.device, **options)
+    extract = load_on_device(model or args.model, args.device, **options)
     config = extract.model.config
     thresholds: dict[Any, float] = dict(args.threshold or ())
     if (overall := thresholds.pop(None, None)) is not None:

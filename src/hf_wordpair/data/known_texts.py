@@ -8,6 +8,8 @@ from unicodedata import normalize
 
 from .passages import sentence_edges
 
+_RAW = "~"
+
 
 def text_key(record: Mapping[str, Any]) -> str:
     """Return what two copies of a text share, however they are spaced, capitalised or composed."""
@@ -26,6 +28,13 @@ class KnownTexts:
         for record in records:
             self.digests.update(map(digest, filter(None, {text_key(record), *_sentence_keys(record["text"])})))
 
+    def as_raw(self) -> "KnownTexts":
+        """Return these texts, marked as known without labels."""
+        return KnownTexts(digests=self.digests | {_RAW + each for each in self.digests})
+
+    def labelled(self) -> "KnownTexts":
+        return KnownTexts(digests=(each for each in self.digests if _RAW + each not in self.digests))
+
     def __contains__(self, record: Any) -> bool:
         if not self.digests:
             return False
@@ -39,7 +48,8 @@ class KnownTexts:
         return any(digest(key) in self.digests for key in (text_key(record), *_sentence_keys(record["text"])))
 
     def __or__(self, other: "KnownTexts") -> "KnownTexts":
-        return KnownTexts(digests=self.digests | other.digests)
+        """What the second knows with labels is no longer raw."""
+        return KnownTexts(digests=self.digests - {_RAW + each for each in other.digests} | other.digests)
 
 
 def _sentence_keys(text: str) -> list[str]:

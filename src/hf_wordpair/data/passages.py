@@ -1,4 +1,4 @@
-"""Cut a labelled text between sentences, through no entity and no relation."""
+"""Cut a labelled text between sentences, through no entity, and if it can be helped no relation."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -27,12 +27,16 @@ def sentence_edges(text: str) -> list[int]:
 
 def passage_edges(record: Record) -> list[int]:
     """Return those of the `sentence_edges` that no label reaches across."""
+    return _uncrossed(sentence_edges(record["text"]), record)
+
+
+def _uncrossed(candidates: Sequence[int], record: Record) -> list[int]:
     entities = record.get("entities", [])
     ends = [[each] for each in entities]
     ends += [[entities[each["head"]], entities[each["tail"]]] for each in record.get("relations", [])]
     reaches = sorted((min(end["start"] for end in both), max(end["end"] for end in both)) for both in ends)
     edges, furthest, passed = [], 0, 0
-    for edge in sentence_edges(record["text"]):
+    for edge in candidates:
         while passed < len(reaches) and reaches[passed][0] < edge:
             furthest, passed = max(furthest, reaches[passed][1]), passed + 1
         if furthest <= edge:
@@ -41,18 +45,30 @@ def passage_edges(record: Record) -> list[int]:
 
 
 def short_edges(record: Record, characters: int) -> list[int]:
-    """Return edges for passages that are about so long at most, as far as sentences and labels allow."""
-    if len(record["text"]) <= characters:
-        return [0, len(record["text"])]
+    """Return edges for passages of up to so many characters, or twice that to spare a relation or a sentence."""
+    text = record["text"]
+    if len(text) <= characters:
+        return [0, len(text)]
+    sentences = sentence_edges(text)
+    inside = bytearray(len(text) + 1)
+    for entity in record["entities"]:
+        inside[entity["start"] + 1 : entity["end"]] = b"\1" * (entity["end"] - entity["start"] - 1)
+    choices = _uncrossed(sentences, record), [edge for edge in sentences if not inside[edge]]
     edges = [0]
-    for edge, following in pairwise(passage_edges(record)[1:]):
-        if following - edges[-1] > characters:
-            edges.append(edge)
-    return [*edges, len(record["text"])]
+    while len(text) - (start := edges[-1]) > characters:
+        for places in choices:
+            within = bisect_right(places, start + characters)
+            edge = places[within - 1] if places[within - 1] > start else places[within]
+            if edge <= start + 2 * characters:
+                break
+        else:
+            edge = inside.index(0, text.rfind(" ", start + 1, start + characters) + 1 or start + characters)
+        edges.append(edge)
+    return edges if edges[-1] == len(text) else [*edges, len(text)]
 
 
 def cut_record(record: Record, edges: Sequence[int]) -> Iterator[Record]:
-    """Yield what lies between each of some `passage_edges` and the next, with its labels and the other keys."""
+    """Yield what lies between each edge and the next, with its labels and the other keys."""
     if len(edges) == 2:
         yield record
         return
@@ -68,6 +84,7 @@ def cut_record(record: Record, edges: Sequence[int]) -> Iterator[Record]:
         places.append((at, len(pieces[at]["entities"])))
         pieces[at]["entities"].append(entity | {"start": entity["start"] - edges[at], "end": entity["end"] - edges[at]})
     for relation in record.get("relations", []):
-        (at, head), (_, tail) = places[relation["head"]], places[relation["tail"]]
-        pieces[at]["relations"].append(relation | {"head": head, "tail": tail})
+        (at, head), (other, tail) = places[relation["head"]], places[relation["tail"]]
+        if at == other:
+            pieces[at]["relations"].append(relation | {"head": head, "tail": tail})
     yield from cast(list[Record], pieces)

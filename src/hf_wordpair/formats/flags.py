@@ -53,9 +53,10 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="take brat, doccano and WebAnno texts with no entity as labelled (default: left out)",
     )
+    group.add_argument("--confirmed", action="store_true", help="take pre-labels as labels that a person has checked")
 
 
 def reading_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the flags as keyword arguments for `read_records` and `read_splits`."""
-    options = {name: getattr(args, name) for name in ("format", "encoding", "offset_unit", "keep_empty")}
+    options = {name: getattr(args, name) for name in ("format", "encoding", "offset_unit", "keep_empty", "confirmed")}
     return options | {"label_map": label_map_of(args), "tag_columns": args.tag_column or ()}

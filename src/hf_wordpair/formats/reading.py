@@ -10,6 +10,7 @@ from .drafting import Drafter, Purpose
 from .files import DEFAULT_ENCODING, check_encoding
 from .labelled.answers import choose_answers, merge_pairs, to_records
 from .labelled.label_map import LabelMap
+from .labelled.provenance import confirm
 from .labelled.registry import FORMATS
 from .labelled.units import OFFSET_UNITS
 from .report import Report
@@ -26,6 +27,7 @@ def read_records(
     encoding: str = DEFAULT_ENCODING,
     offset_unit: str | None = None,
     keep_empty: bool = False,
+    confirmed: bool = False,
     label_map: LabelMap | None = None,
     tag_columns: Sequence[str] = (),
     purpose: Purpose = "any",
@@ -39,6 +41,7 @@ def read_records(
         encoding: That of text files.
         offset_unit: What character offsets count, where neither the file nor its words show that.
         keep_empty: Take texts with no entity as labelled, where the tool does not say whether they are.
+        confirmed: Take pre-labels as labels that a person has checked.
         label_map: A new name for each of some labels, or None to drop it.
         tag_columns: The names, or the numbers from 1, of the columns that hold the gold tags.
         purpose: Which files of a folder are read. `"gold"` passes over a model's predictions. `"training"` also keeps
@@ -64,6 +67,8 @@ def read_records(
             drafts.append(draft)
     records = []
     for record, where in to_records(merge_pairs(drafts, findings), label_map or {}, findings):
+        if confirmed:
+            confirm(record)
         findings.add_place(record, where)
         records.append(record)
     paths = [str(source) for source in sources if isinstance(source, str | os.PathLike)]

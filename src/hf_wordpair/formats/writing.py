@@ -3,16 +3,16 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from hf_wordpair.modeling.records import Record
 
 from .folders import sibling
-from .json_files import to_json, write_json_array
+from .json_files import to_json, write_json_array, write_json_lines
 from .labelled import brat, label_studio_writer
 from .labelled.registry import FILE_WRITERS, WRITABLE_FORMATS
-from .output import OutputFolder, check_name, open_output
+from .output import InputFiles, OutputFolder, check_name, open_output
 from .report import Report
 
 # Lists the documents that we wrote into a brat folder, so that they can be told from the user's.
@@ -41,25 +41,34 @@ def write_records(
     """
     findings = report or Report()
     check_output_name(output, format)
+    if project is not None and format != "label_studio":
+        raise ValueError("--project is for --to label_studio")
     if project is not None:
-        if format != "label_studio":
-            raise ValueError("--project is for --to label_studio")
         findings.add_inputs(Path(project))
         names = label_studio_writer.read_project(Path(project))
         with open_output(output, overwrite, findings.inputs) as file:
             label_studio_writer.write(records, file, findings, names)
+    elif format == "records":
+        stream_records(records, output, overwrite, findings.inputs)
     elif format != "brat":
         with open_output(output, overwrite, findings.inputs) as file:
-            if format == "records" and names_an_array(output):
-                write_json_array(map(to_json, records), file)
-            else:
-                FILE_WRITERS[format].write(records, file, findings)
+            FILE_WRITERS[format].write(records, file, findings)
     elif output is None or str(output) == "-":
         raise ValueError(f"{format} is a folder of files; name the folder with --output")
     else:
         _write_brat(brat.write(records, findings), Path(output), overwrite, findings)
     if report is None:
         findings.log()
+
+
+def stream_records(
+    records: Iterable[Record], output: str | os.PathLike[str] | None, overwrite: bool, inputs: InputFiles
+) -> None:
+    with open_output(output, overwrite, inputs) as file:
+        if names_an_array(output):
+            write_json_array(map(to_json, records), file)
+        else:
+            write_json_lines(records, file)
 
 
 def names_an_array(output: str | os.PathLike[str] | None) -> bool:

@@ -36,6 +36,8 @@ class Prior(NamedTuple):
 
 # For entities and for relations: amid the fits on the benchmark corpora, with 100 to 3,500 labelled sentences.
 PRIORS = Prior((0.3, -0.5), (0.12, 0.4), 0.38), Prior((0.35, -0.1, 0.55), (0.15, 0.35, 0.25), 0.25)
+# A student learns chances, and so is far less sure of itself.
+STUDENTS_PRIORS = Prior((0.8, 0.1), (0.25, 0.4), 0.38), Prior((0.7, 0.1, 0.45), (0.25, 0.35, 0.25), 0.25)
 # The papers' own heads are trained to give chances, and little more is known of them.
 PAPERS_PRIORS = Prior((1.0, 0.0), (0.5, 0.5), 0.5), Prior((1.0, 0.0, 0.0), (0.5, 0.5, 0.5), 0.5)
 
@@ -46,16 +48,16 @@ class Answer(NamedTuple):
     ends: float = 1.0  # the product of the scores of a relation's two entities
 
 
-def start_calibration(config: ExtractionConfig) -> None:
+def start_calibration(config: ExtractionConfig, is_student: bool = False) -> None:
     """Forget any parent's fit. Scores follow the prior, or are raw if the config sets a threshold."""
-    entities, relations = _priors(config) if config.threshold is None else PAPERS_PRIORS
+    entities, relations = _priors(config, is_student) if config.threshold is None else PAPERS_PRIORS
     config.entity_calibration, config.entity_threshold = list(entities.weights), entities.threshold
     config.relation_calibration, config.relation_threshold = list(relations.weights), relations.threshold
 
 
-def _priors(config: ExtractionConfig) -> tuple[Prior, Prior]:
+def _priors(config: ExtractionConfig, is_student: bool) -> tuple[Prior, Prior]:
     is_a_papers = getattr(config, "table", None) == "single" or getattr(config, "span_terms", None) == "mean"
-    return PAPERS_PRIORS if is_a_papers else PRIORS
+    return PAPERS_PRIORS if is_a_papers else STUDENTS_PRIORS if is_student else PRIORS
 
 
 @contextmanager
@@ -69,9 +71,11 @@ def probing(config: ExtractionConfig) -> Iterator[float]:
         config.entity_calibration, config.relation_calibration = before
 
 
-def calibrate(config: ExtractionConfig, gold: Sequence[Record], probed: Sequence[Record]) -> dict[str, int]:
+def calibrate(
+    config: ExtractionConfig, gold: Sequence[Record], probed: Sequence[Record], is_student: bool = False
+) -> dict[str, int]:
     """Set the config's calibrations and thresholds, and return how many answers each fit had."""
-    entity_prior, relation_prior = _priors(config)
+    entity_prior, relation_prior = _priors(config, is_student)
     entities, entity_gold = _entities(gold, probed)
     config.entity_calibration, config.entity_threshold = _fit(entities, entity_gold, entity_prior)
     relations, relation_gold = _relations(gold, probed, config)

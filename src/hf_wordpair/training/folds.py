@@ -5,7 +5,10 @@ from functools import partial
 from hf_wordpair.modeling.records import Record
 from hf_wordpair.splits import Test, cut_folds
 
-from .stages import Stages
+from .arguments import without_evaluation
+from .recipes import Recipe, build_model
+from .stages import Stages, set_up_process
+from .trainer import ExtractionTrainer
 
 Folds = list[tuple[list[Record], list[Record]]]
 
@@ -29,3 +32,17 @@ def probe_out_of_fold(stages: Stages, folds: Folds) -> tuple[list[Record], list[
     for number, fold in enumerate(folds, 1):
         probed += stages.once(f"Fold {number} of {len(folds)}", partial(probe, *fold))
     return gold, probed
+
+
+def answer_out_of_fold(recipe: Recipe, records: list[Record]) -> tuple[list[Record], list[Record]]:
+    """Return gold and calibrated answers for every text that the recipe's model has not seen, and keep no model."""
+    set_up_process(recipe.training.seed)
+    without_evaluation(recipe.training)
+    model, tokenizer = build_model(recipe, records)
+    trainer = ExtractionTrainer(model, recipe.training, processing_class=tokenizer, train_dataset=records)
+    stages = Stages(trainer, recipe, records)
+    with trainer.locked_output():
+        folds = plan_folds(stages, recipe.data.folds or 0, lambda record: record in trainer.history.trained)
+        trainer.pool_folds(*probe_out_of_fold(stages, folds))
+        stages.clear()
+    return trainer.held_out

@@ -25,6 +25,7 @@ from .checks import refuse_unsupported
 
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
 
+_SWITCHES = ("keep_empty", "confirmed")
 _REPEATED_FLAGS = ("rename", "drop", "tag_column")
 
 
@@ -161,11 +162,11 @@ def _recipe_flags(path: Path, known: set[str]) -> list[str]:
         raise ValueError(f"{path}: unknown setting {', '.join(unknown)}. `hf-wordpair train --help` lists them all.")
     flags = []
     for name, value in recipe.items():
-        if value in ("", "null", "~", []) or (name == "keep_empty" and value.lower() != "true"):
+        if value in ("", "null", "~", []) or (name in _SWITCHES and value.lower() != "true"):
             continue
         if name in _REPEATED_FLAGS and not isinstance(value, str):
             flags += [f"--{name}={each}" + (f"={value[each]}" if isinstance(value, dict) else "") for each in value]
-        elif isinstance(value, list) or name == "keep_empty":
+        elif isinstance(value, list) or name in _SWITCHES:
             flags += [f"--{name}", *(value if isinstance(value, list) else [])]
         elif isinstance(value, dict) and name not in ("descriptions", "queries"):
             flags.append(f"--{name}={json.dumps(yaml.safe_load(path.read_bytes())[name])}")

@@ -10,8 +10,6 @@ from transformers import set_seed
 
 from hf_wordpair.checkpoints.contents import checkpoint_files
 from hf_wordpair.checkpoints.fingerprint import data_digest, file_digest, weights_digest
-from hf_wordpair.checkpoints.hardware import use_every_core
-from hf_wordpair.checkpoints.loading import quiet_transformers
 from hf_wordpair.checkpoints.saving import check_room_for_model
 from hf_wordpair.data.inspection import summarize
 from hf_wordpair.formats import read_records, read_splits
@@ -26,7 +24,7 @@ from .recipes import Recipe, build_model, label_map_for
 from .results import print_results
 from .resuming import check_resumable, differences
 from .saving import save_finished, update_scores
-from .stages import Stages
+from .stages import Stages, set_up_process
 from .trainer import ExtractionTrainer
 from .unlabelled import check_teachers, learn_from_raw_text, read_unlabelled
 
@@ -44,9 +42,7 @@ def start(recipe: Recipe) -> Splits:
     report.add_inputs(*checkpoint_files(recipe.model.model_name_or_path))
     if args.should_save:
         check_room_for_model(OutputFolder(Path(str(args.output_dir))), recipe.data.overwrite, report.inputs)
-    quiet_transformers()
-    use_every_core()
-    set_seed(args.seed)
+    set_up_process(args.seed)
 
     report.add_inputs(*(path for name in recipe.data.teacher for path in checkpoint_files(name)))
     splits = _read_data(recipe)

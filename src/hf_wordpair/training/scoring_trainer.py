@@ -3,7 +3,7 @@
 import copy
 import logging
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -43,6 +43,7 @@ def read_data(data: Data, purpose: Purpose) -> list[Record]:
 class ScoringTrainer(SavingTrainer):
     data_collator: Any
     validation: list[Record] | None = None
+    taught: Sequence[Record] = ()  # a teacher's answers for raw text
     # The rates on the hold-out, if the model has since trained on it.
     last_fair_rates: dict[str, float] | None = None
 
@@ -76,7 +77,7 @@ class ScoringTrainer(SavingTrainer):
         """Calibrate, unless the config sets a threshold. Keep the resulting scores for the card, and the answers."""
         config = self.model.config
         if config.threshold is None:
-            self.summary["calibration_answers"] = calibrate(config, *self.probe(validation))
+            self.summary["calibration_answers"] = calibrate(config, *self.probe(validation), bool(self.taught))
         self.keep_validation("validation", *self.gold_and_found(validation))
 
     def pool_folds(self, gold: list[Record], probed: list[Record]) -> None:
@@ -87,7 +88,7 @@ class ScoringTrainer(SavingTrainer):
         self.keep_validation("out-of-fold", gold, [rescored(record, config) for record in probed])
 
     def keep_validation(self, name: str, gold: list[Record], found: list[Record]) -> None:
-        scores = score(gold, found, self.model.config.symmetric_relations) | doubts(gold, None)
+        scores: Scores = score(gold, found, self.model.config.symmetric_relations) | doubts(gold, None)
         self.summary["scores"][name] = scores
         self.held_out = gold, [{**truth, **answer} for truth, answer in zip(gold, found, strict=True)]
         if scores["entities"]["micro"]["f1"] == 0:
@@ -101,12 +102,11 @@ class ScoringTrainer(SavingTrainer):
         with probing(self.model.config) as threshold:
             return self.gold_and_found(dataset, threshold)
 
-    def gold_and_found(self, dataset: Data, threshold: float | None = None) -> tuple[list[Record], list[Record]]:
+    def gold_and_found(self, dataset: Data, threshold: float | None = None) -> Probed:
         gold: list[Record] = (
             self.validation if self.validation and dataset is self.validation else read_data(dataset, "gold")
         )
-        predicted = self.predict(gold, threshold)
-        config = self.model.config
+        predicted, config = self.predict(gold, threshold), self.model.config
         drop_unjudged(predicted, gold, config.inherited_entity_labels, config.inherited_relation_labels)
         if not config.relation_labels:
             gold = [{**record, "relations": []} for record in gold]

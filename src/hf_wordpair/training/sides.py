@@ -56,7 +56,7 @@ class History:
 
     def must_train(self, records: Sequence[Record]) -> Test:
         """Return what tells the texts that would give no fair score: too easy, too hard, or no person's labels."""
-        has_peoples_labels = not all(map(is_model_labelled, records))
+        has_peoples_labels = any(record["entities"] and not is_model_labelled(record) for record in records)
         return lambda record: (
             is_suggested(record) or (has_peoples_labels and is_model_labelled(record)) or record in self.trained
         )

@@ -12,6 +12,8 @@ from transformers import set_seed
 from transformers.trainer_utils import SaveStrategy
 
 from hf_wordpair.checkpoints.fingerprint import data_digest
+from hf_wordpair.checkpoints.hardware import use_every_core
+from hf_wordpair.checkpoints.loading import quiet_transformers
 from hf_wordpair.formats import open_output
 from hf_wordpair.modeling.records import Record
 
@@ -22,6 +24,12 @@ from .trainer import ExtractionTrainer
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+
+def set_up_process(seed: int) -> None:
+    quiet_transformers()
+    use_every_core()
+    set_seed(seed)
 
 
 @contextmanager

@@ -80,7 +80,6 @@ class ExtractionTrainer(ScoringTrainer):
         if args.use_cpu:
             limit_kernel_cache()
         self.has_trained = False
-        self.taught: list[Record] = []
         self.baseline: tuple[str, list[Record]] | None = None  # another model's name, and its answers to `fair`
         self._repeats = 1
         if records:
@@ -170,9 +169,10 @@ class ExtractionTrainer(ScoringTrainer):
             )
         if args.use_cpu:
             keep_freed_memory()
-        start_calibration(self.model.config)
+        start_calibration(self.model.config, bool(self.taught))
         output = super().train(resume_from_checkpoint, **kwargs)
-        self._note_trained([*self.gold, *self.taught])
+        self.trained_texts = KnownTexts(self.taught).as_raw() | self.trained_texts
+        self._note_trained(self.gold)
         self.summary["settings"] = self._settings()
         self.has_trained = True
         if self.fair and self.last_fair_rates is None:

@@ -24,11 +24,14 @@ class Row(NamedTuple):
     origin: Mapping[str, str | int] = {}  # source_file and, in a table, source_sheet and source_row
     pages: Sequence[tuple[int, int]] = ()  # each offset at which the text turns to another page, with that page
 
+    def page_at(self, offset: int) -> Fields:
+        turn = bisect_right(self.pages, offset, key=lambda turn: turn[0]) - 1
+        return {"page": self.pages[turn][1]} if self.pages else {}
+
     def trace(self, record: Record) -> Record:
         """Return the record of this row with the place that it came from, and each entity with its page."""
         for entity in record["entities"] if self.pages else ():
-            page = self.pages[bisect_right(self.pages, entity["start"], key=lambda turn: turn[0]) - 1][1]
-            cast(Fields, entity)["page"] = page
+            cast(Fields, entity).update(self.page_at(entity["start"]))
         own = {f"input_{name}" if name in ORIGIN_KEYS else name: value for name, value in record.items()}
         return cast(Record, {**own, **self.origin})
 

@@ -8,6 +8,7 @@ from hf_wordpair.modeling.records import Record
 from .draft import Draft, DraftEntity
 from .label_map import LabelMap
 from .offsets import align
+from .provenance import PRELABELS_KEY, settle_prelabels
 from .validation import check_types, to_record
 
 # Beyond this, faulty tasks are a fault of the export and not of a few edits.
@@ -83,4 +84,7 @@ def to_records(drafts: Sequence[Draft], label_map: LabelMap, report: Report) -> 
         if draft.fault:
             report.note("left out: tasks whose labels do not fit their text", f"{draft.where}: {draft.fault}")
         else:
-            yield to_record(draft, label_map, report), draft.where
+            record = to_record(draft, label_map, report)
+            if PRELABELS_KEY in record:
+                settle_prelabels(record, to_record(draft, {}, Report()) if label_map else record, draft.where, report)
+            yield record, draft.where

@@ -14,12 +14,14 @@ from hf_wordpair.modeling.records import Record, labels_in
 
 from .draft import Draft, DraftEntity, DraftRelation
 from .losses import note_dropped_keys
+from .provenance import LABELLER_KEY, PRELABELS_KEY, SUGGESTED_KEY, is_model_labelled, is_suggested, labels_digest
 
 _ENTITY = re.compile(r"(?P<key>T\S*)\s+(?P<label>\S+) +(?P<pieces>\d+ +\d+(?:;\d+ +\d+)*)(?:\s(?P<quote>.*))?")
 _RELATION = re.compile(r"R\S*\s+(?P<label>\S+) +(?P<first>[^\s:]+):(?P<head>\S+) +(?P<second>[^\s:]+):(?P<tail>\S+)")
 _EQUIVALENCE = re.compile(r"\*\s+(?P<label>\S+)(?P<keys>(?: +\S+){2,})")
 _UNUSED = {"E": "events", "A": "attributes", "M": "attributes", "N": "normalisations", "#": "notes"}
 _UNUSED_LINE = re.compile(r"[EAMN#]\S*\t|[EAMN]\d+ |#")
+_OWN_NOTE = re.compile(r"#\d+\tAnnotatorNotes T\d+\tmodel-labelled (?P<digest>d\w+)(?P<suggested>, suggested)?")
 _WITHIN_A_LINE = re.compile(r"\S(?:[^\n\r\t\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
 _SAFE_NAME = re.compile(r"\w[\w.-]{0,50}")
 # brat allows no other character in a type's name, so the rest are spelled in a way that reading undoes.
@@ -61,6 +63,8 @@ def parse(file: InputFile, report: Report) -> Iterator[Draft]:
                 report.note("kept: sets of three or more equivalents, as a relation for each pair", where)
             for head, tail in combinations(keys, 2):
                 _add_link(draft, DraftRelation(head, tail, _label(match["label"]), where=where), report)
+        elif match := _OWN_NOTE.fullmatch(line):
+            draft.extra |= {PRELABELS_KEY: match["digest"]} | ({SUGGESTED_KEY: True} if match["suggested"] else {})
         elif _UNUSED_LINE.match(line):
             report.note(f"not used: brat {_UNUSED[line[0]]}", where)
         else:
@@ -84,7 +88,7 @@ def write(records: Sequence[Record], report: Report) -> dict[str, str]:
     files = {}
     for index, (name, record) in enumerate(zip(names, records, strict=True)):
         where = report.place_of(record, index)
-        note_dropped_keys(record, where, "brat", report, kept=["id"] if ids_kept else [])
+        note_dropped_keys(record, where, "brat", report, kept=[LABELLER_KEY, *["id"] * ids_kept])
         if not record["entities"]:
             report.note("kept: texts with no entity, which read back only with --keep_empty", where)
         files[f"{name}.txt"] = record["text"]
@@ -117,6 +121,8 @@ def _annotations(record: Record) -> Iterator[str]:
     for number, relation in enumerate(record["relations"], 1):
         label = _name(relation["label"])
         yield f"R{number}\t{label} Arg1:T{relation['head'] + 1} Arg2:T{relation['tail'] + 1}"
+    if record["entities"] and is_model_labelled(record):
+        yield f"#1\tAnnotatorNotes T1\tmodel-labelled {labels_digest(record)}{', suggested' * is_suggested(record)}"
 
 
 def _configuration(records: Sequence[Record]) -> str:

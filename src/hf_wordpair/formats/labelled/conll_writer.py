@@ -10,6 +10,7 @@ from hf_wordpair.modeling.records import Record
 from hf_wordpair.tokenization.words import split_words
 
 from .losses import note_dropped_keys
+from .provenance import LABELLER_KEY, is_model_labelled
 from .token_rows import DOCUMENT_START
 
 
@@ -19,7 +20,9 @@ def write(records: Sequence[Record], output: TextIO, report: Report) -> None:
     for index, record in enumerate(records):
         where, text = report.place_of(record, index), record["text"]
         report.note("lost: relations, which CoNLL cannot hold", where, count=len(record["relations"]))
-        note_dropped_keys(record, where, "CoNLL", report, kept=("document",))
+        note_dropped_keys(record, where, "CoNLL", report, kept=("document", LABELLER_KEY))
+        if is_model_labelled(record):
+            report.note("lost: that texts are model-labelled, so that they will read back as people's labels", where)
         rows = _tagged_words(record, where, report)
         if not rows:
             report.note("lost: texts with no word, which CoNLL cannot hold", where)

@@ -10,6 +10,7 @@ from hf_wordpair.modeling.records import Record
 
 from .draft import Draft, DraftEntity, DraftRelation, Fields, as_objects, first_item, other_keys, piece
 from .losses import note_dropped_keys
+from .provenance import PRELABELS_KEY, is_model_labelled, labels_digest
 from .units import OFFSET_UNITS
 
 KEYS = ("text", "label", "start_offset", "end_offset")
@@ -66,6 +67,8 @@ def write(records: Sequence[Record], output: TextIO, report: Report, unit: str =
         where = report.place_of(record, index)
         row = other_keys(dict(record), "relations", *_SPAN_KEYS)
         note_dropped_keys(record, where, "doccano", report, kept=row)
+        if is_model_labelled(record):
+            row[PRELABELS_KEY] = labels_digest(record)
         if not record["entities"]:
             report.note("kept: texts with no entity, which read back only with --keep_empty", where)
         spans = _counted(record, unit)

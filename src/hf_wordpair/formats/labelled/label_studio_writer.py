@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any, TextIO
 from xml.etree import ElementTree
 
+from hf_wordpair.formats.characters import harmless
 from hf_wordpair.formats.json_files import to_json, write_json_array
 from hf_wordpair.formats.report import Report
-from hf_wordpair.modeling.records import Record
+from hf_wordpair.modeling.records import Record, labels_in
 
 from .draft import Fields, other_keys
 from .label_studio import ID_KEY, NAMES_KEY
 from .losses import note_dropped_keys
+from .provenance import LABELLER_KEY, LOWEST_SCORE_KEY, is_model_labelled
 
 
 @dataclass
@@ -58,21 +60,42 @@ def _project_of(records: Sequence[Mapping[str, Any]]) -> Project:
 def write(records: Sequence[Record], output: TextIO, report: Report, project: Project | None = None) -> None:
     """A text with no entity is gold only in the company of gold alone."""
     project = project or _project_of(records)
-    is_scored = [any("score" in item for item in (*each["entities"], *each["relations"])) for each in records]
+    is_scored = [is_model_labelled(each) or any("score" in item for item in each["relations"]) for each in records]
     are_all_gold = not any(is_scored) and any(record["entities"] for record in records)
     tasks = []
     for index, (record, scored) in enumerate(zip(records, is_scored, strict=True)):
         note_dropped_keys(record, report.place_of(record, index), "Label Studio", report, kept=record, scores_kept=True)
         renamed = {project.text_field: f"input_{project.text_field}", "text": project.text_field, "id": ID_KEY}
-        kept = other_keys(dict(record), "entities", "relations", NAMES_KEY)
+        kept = other_keys(
+            dict(record), "entities", "relations", NAMES_KEY, LABELLER_KEY
+        )  # a submitted answer is a person's
         task: Fields = {"data": {renamed.get(key, key): value for key, value in kept.items()}}
         answer = {"result": list(_results(record, project))}
         if are_all_gold or (record["entities"] and not scored):
             task["annotations"] = [answer]
         else:
-            task["predictions"] = [{"model_version": "hf-wordpair"} | answer]
+            task["predictions"] = [
+                {"model_version": "hf-wordpair"} | other_keys({"score": kept.get(LOWEST_SCORE_KEY)}) | answer
+            ]
         tasks.append(to_json(task))
     write_json_array(tasks, output)
+
+
+def labelling_configuration(records: Sequence[Record]) -> str:
+    """Return the XML of a project that shows these records' tasks."""
+    project, (entity_labels, relation_labels) = _project_of(records), labels_in(records)
+    view, controls = ElementTree.Element("View"), {}
+    if relation_labels:
+        relations = ElementTree.SubElement(view, "Relations")
+        for label in sorted(relation_labels):
+            ElementTree.SubElement(relations, "Relation", value=harmless(label))
+    for label in sorted(entity_labels):
+        if (name := project.from_name(label)) not in controls:
+            controls[name] = ElementTree.SubElement(view, "Labels", name=name, toName=project.to_name)
+        ElementTree.SubElement(controls[name], "Label", value=harmless(label))
+    ElementTree.SubElement(view, "Text", name=project.to_name, value=f"${project.text_field}")
+    ElementTree.indent(view)
+    return ElementTree.tostring(view, encoding="unicode") + "\n"
 
 
 def _results(record: Record, project: Project) -> Iterator[Fields]:

@@ -1,0 +1,90 @@
+"""Find the labels that a model, which has not trained on them, is surest are wrong."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, cast
+
+from hf_wordpair.formats.labelled.provenance import LABELLER_KEY
+from hf_wordpair.metrics.examples import mistakes, words_of
+from hf_wordpair.metrics.keys import EntityKey, RelationKey, entity_keys, relation_keys
+from hf_wordpair.modeling.records import Record
+
+from .tasks import FINDINGS_KEY
+
+# What a model's mistake means if the model is right. Where it merely finds nothing, it nearly never is.
+_ENTITY_KINDS = {"spurious": "missed entity", "wrong_label": "wrong type", "wrong_boundary": "wrong edges"}
+_RELATION_KINDS = {"spurious": "missed relation", "reversed": "reversed relation", "wrong_label": "wrong relation"}
+# Of the chance that a proposal leaves over, this share goes to a label that it would replace.
+RIVALS_SHARE = 0.5
+
+
+class Finding(NamedTuple):
+    score: float
+    number: int  # of the record
+    kind: str
+    gold: Any  # a key, or None
+    proposed: Any
+
+
+def audit(gold: Sequence[Record], predicted: Sequence[Record], symmetric: Collection[str] = ()) -> list[Finding]:
+    """Return the findings, likeliest first. `predicted` has the scored answers of models that never saw each text."""
+    findings = [
+        each
+        for number, pair in enumerate(zip(gold, predicted, strict=True))
+        for each in _findings(number, *pair, symmetric)
+    ]
+    return sorted(findings, key=lambda finding: (-finding.score, finding.number))
+
+
+def _findings(number: int, gold: Record, predicted: Record, symmetric: Collection[str]) -> Iterator[Finding]:
+    answers: Mapping[Any, Any] = {**entity_keys(predicted), **relation_keys(predicted, symmetric)}
+    marked = entity_keys(gold)
+    for verdict, labelled, proposed in mistakes(gold, predicted, symmetric):
+        is_relation = isinstance(proposed, RelationKey)
+        kind = (_RELATION_KINDS if is_relation else _ENTITY_KINDS).get(verdict)
+        if kind is None or (isinstance(proposed, RelationKey) and not {proposed.head, proposed.tail} <= marked.keys()):
+            continue  # a relation with a disputed end follows from that entity's finding
+        chance = answers[proposed].get("score", 1.0)
+        rival = (1 - chance) * (RIVALS_SHARE if labelled else 1)
+        yield Finding(round(chance / (chance + rival), 4), number, kind, labelled, proposed)
+
+
+def describe(finding: Finding, record: Record) -> dict[str, Any]:
+    def spelled(key: Any) -> str | None:
+        return key and f"{key.label} {words_of(record, key)}"
+
+    return {
+        "id": record.get("id", finding.number + 1),
+        "kind": finding.kind,
+        "score": finding.score,
+        "start": min(finding.proposed.spans)[0],
+        "labelled": spelled(finding.gold),
+        "proposed": spelled(finding.proposed),
+    }
+
+
+def with_fixes(gold: Sequence[Record], findings: Sequence[Finding], symmetric: Collection[str] = ()) -> list[Record]:
+    """Return each record that has findings, in their order, labelled as they propose."""
+    by_record = defaultdict(list)
+    for finding in findings:
+        by_record[finding.number].append(finding)
+    return [_fixed(gold[number], own, symmetric) for number, own in by_record.items()]
+
+
+def _fixed(record: Record, findings: Sequence[Finding], symmetric: Collection[str]) -> Record:
+    replaced = {finding.gold: finding.proposed for finding in findings if finding.gold}
+    scores = {finding.proposed: {"score": finding.score} for finding in findings}
+    keys = [*entity_keys(record), *relation_keys(record, symmetric), *scores]
+    fixed = list(dict.fromkeys(replaced.get(key, key) for key in keys))
+    numbers = {key: at for at, key in enumerate(sorted(key for key in fixed if isinstance(key, EntityKey)))}
+    entities = [
+        {**key._asdict(), "text": record["text"][key.start : key.end], **scores.get(key, {})} for key in numbers
+    ]
+    relations = [
+        {end: numbers[replaced.get(entity, entity)] for end, entity in (("head", key.head), ("tail", key.tail))}
+        | {"label": key.label, **scores.get(key, {})}
+        for key in fixed
+        if isinstance(key, RelationKey)
+    ]
+    notes = {LABELLER_KEY: "audit", FINDINGS_KEY: [describe(finding, record) for finding in findings]}
+    return cast(Record, {**record, "entities": entities, "relations": relations, **notes})
