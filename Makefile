@@ -30,6 +30,6 @@ $(STAMP): pyproject.toml constraints.txt | $(BIN)/pip
 	touch $@
 
 $(STAMP)-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[dev,documents,export,plots,spacy]'
+	$(INSTALL) '.[dev,documents,export,plots,serve,spacy]'
 	rm -f .venv/.installed-*
 	touch $(STAMP) $@

@@ -46,6 +46,8 @@ class ExtractionModel(PreTrainedModel):
     _supports_sdpa = True
     # The `dtype` that `from_pretrained` was given, which a pipeline then keeps to.
     requested_dtype: Any = None
+    # Set on a pipeline's own copy, which need not compute what no answer depends on.
+    gives_only_logits = False
 
     def __init__(self, config: ExtractionConfig, encoder: PreTrainedModel | None = None) -> None:
         super().__init__(config)

@@ -230,14 +230,19 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
 
         # The word-boundary mask: only a word's first token can start a span, and only its last can end one.
         is_word = word_mask(word_index)
-        places = torch.arange(word_index.shape[1], device=tokens.device).expand_as(word_index)[..., None]
-        firsts, lasts = (pool(places, word_index, is_word.shape[1], edge).mT for edge in ("amin", "amax"))
-        start_terms = self.start_pointer(queried).take_along_dim(firsts[None], -1)  # (2, window, label, word)
-        end_terms = self.end_pointer(queried).take_along_dim(lasts[None], -1)
-        starts, ends = start_terms.mean(0), end_terms.mean(0)
+        # As floats, since Apple's MPS reduces no integers.
+        places = torch.arange(word_index.shape[1], device=tokens.device).float().expand_as(word_index)[..., None]
+        firsts, lasts = (pool(places, word_index, is_word.shape[1], edge).long().mT for edge in ("amin", "amax"))
         spans = self.span_encoder(queried).take_along_dim(firsts[..., None], -2).take_along_dim(lasts[:, None], -1)
 
-        may_start, may_end = starts > self.config.pointer_threshold, ends > self.config.pointer_threshold
+        if self.gives_only_logits and labels is None and not self.config.pointer_threshold:  # the pointers bar nothing
+            starts = ends = None
+            may_start = may_end = is_word[:, None].expand(-1, spans.shape[1], -1)
+        else:
+            start_terms = self.start_pointer(queried).take_along_dim(firsts[None], -1)  # (2, window, label, word)
+            end_terms = self.end_pointer(queried).take_along_dim(lasts[None], -1)
+            starts, ends = start_terms.mean(0), end_terms.mean(0)
+            may_start, may_end = starts > self.config.pointer_threshold, ends > self.config.pointer_threshold
         mask = span_mask(may_start, may_end, is_word)
         if self.config.max_span_pieces is not None:  # Eq. 21
             mask &= lasts[:, None] - firsts[..., None] <= self.config.max_span_pieces
@@ -252,7 +257,7 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
         loss = None
         if labels is not None:
             if self.config.pointer_loss == "mean":
-                start_terms, end_terms = starts[None], ends[None]
+                start_terms, end_terms = start_terms.mean(0, keepdim=True), end_terms.mean(0, keepdim=True)
             pointers, pairs = (
                 mean_losses(start_terms, end_terms, spans, may_start, may_end, is_word, labels)
                 if self.lengths is None

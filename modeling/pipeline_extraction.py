@@ -1,5 +1,6 @@
 """Text in, records out. Training-time evaluation, the command line and remote code all go through here."""
 
+import sys
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -14,7 +15,7 @@ from .decoding import Decoder, check_labels
 from .documents import Offsets, merge_entities, merge_relations, place_record
 from .integrity import check_tokenizer
 from .precision import WeightWatch, check_precision, inference_copy
-from .records import Record, keep_asked_labels, start_record
+from .records import ANSWERS, Record, keep_asked_labels, start_record, with_answers
 from .tables import Findings, Span
 
 # Texts are read ahead so that windows of like length can share a batch, but never more than this many.
@@ -95,6 +96,7 @@ class ExtractionPipeline(Pipeline):
         """Return a record for a text, a list for a list, and a lazy iterator for a generator or a stream.
 
         In place of a text, give a dictionary with `text`: its other keys pass through.
+        One whose `text` is a list is a batch of columns, and gives the columns `entities` and `relations`.
 
         Args:
             threshold: the score to exceed, for all labels or as `{label: score}` for some.
@@ -121,7 +123,16 @@ class ExtractionPipeline(Pipeline):
                 yield from self.postprocess(documents, decoder, chosen)
 
         if hasattr(inputs, "iterrows"):  # iterating a pandas table gives its column names
+            if "text" in inputs and (missing := inputs.index[inputs["text"].isna()].tolist()):
+                raise ValueError(f"Row {missing[0]!r} of the table has no text. Drop such rows, or fill them with ''.")
             inputs = inputs.to_dict("records")
+        if isinstance(inputs, Mapping) and isinstance(inputs.get("text"), list):  # a batch of `Dataset.map`
+            columns = {name: inputs[name] for name in ["text", "entities"][: 1 + chosen.given_entities]}
+            rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+            records = list(extract(_chunks(rows, CHUNK_TEXTS)))
+            if (table := getattr(inputs, "pa_table", None)) is not None:  # a first batch with no answers shows no types
+                return with_answers(table, records, sys.modules["pyarrow"])
+            return {name: [record[name] for record in records] for name in ANSWERS}  # type: ignore[literal-required]
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable | torch.utils.data.Dataset):
             return next(extract([[inputs]]))
         if hasattr(inputs, "__len__"):
@@ -189,7 +200,7 @@ class ExtractionPipeline(Pipeline):
                 self._networks, self._watch = {}, WeightWatch(self.model)
             if precision not in self._networks:
                 self._networks[precision] = self.make_network(precision)
-            self._networks[precision].config = self.model.config
+            vars(self._networks[precision]).update(config=self.model.config, gives_only_logits=True)
             return self._networks[precision]
 
     def make_network(self, precision: str) -> nn.Module:

@@ -5,6 +5,8 @@ from itertools import compress
 from numbers import Integral
 from typing import Any, NotRequired, TypedDict, cast
 
+ANSWERS = ("entities", "relations")
+
 
 class Entity(TypedDict):
     """A labelled span. Offsets count code points in the record's text, end exclusive."""
@@ -62,6 +64,20 @@ def start_record(item: Any, given_labels: Collection[str] | None = None) -> Reco
         record["entities"].append(cast(Entity, {**entity, "start": start, "end": end, "text": text[start:end]}))
     record["entities"].sort(key=lambda entity: (entity["start"], entity["end"]))
     return record
+
+
+def with_answers(table: Any, records: Sequence[Any], pyarrow: Any) -> Any:
+    """Return an Arrow table with these answers as columns, whose types are the same whatever was found."""
+    number, string, score = pyarrow.int64(), pyarrow.string(), pyarrow.float64()
+    fields = {
+        "entities": {"start": number, "end": number, "label": string, "text": string, "score": score},
+        "relations": {"head": number, "tail": number, "label": string, "score": score},
+    }
+    table = table.drop_columns([name for name in ANSWERS if name in table.column_names])
+    for name in ANSWERS:
+        answers = [record and record[name] for record in records]
+        table = table.append_column(name, pyarrow.array(answers, pyarrow.list_(pyarrow.struct(fields[name]))))
+    return table
 
 
 def labels_in(records: Sequence[Record]) -> tuple[set[str], set[str]]:

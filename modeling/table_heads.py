@@ -3,6 +3,8 @@
 The paper, and the equations' numbers, are those of Information 15(7):407, 2024.
 """
 
+from functools import lru_cache
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -167,6 +169,8 @@ def sparse_loss(logits: Tensor, labels: Tensor) -> Tensor:
     return (functional.softplus(empty) + functional.softplus(marked)).sum()
 
 
+@lru_cache(256)
+@torch.inference_mode(False)  # training may be handed the same tensor
 def distance_steps(words: int, device: torch.device) -> Tensor:
     """(word, word): which of `DISTANCES` lies between two words, negative where the column's comes first."""
     places = torch.arange(words, device=device)

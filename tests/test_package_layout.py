@@ -17,7 +17,7 @@ LAYERS = [
     {"cli"},
     {"spacy_component"},
     {"__init__"},
-    {"labelling"},
+    {"labelling", "serving"},
     {"training", "jobs", "export"},
     {"publishing"},
     {"checkpoints"},

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from .checkpoints.loading import load as load
     from .formats import read_records as read_records
     from .formats import to_dataset as to_dataset
+    from .jobs.columns import BatchExtractor as BatchExtractor
+    from .jobs.columns import add_columns as add_columns
     from .modeling.configuration_mrc import MRCI2DPConfig as MRCI2DPConfig
     from .modeling.configuration_wordpair import WordPairConfig as WordPairConfig
     from .modeling.modeling_mrc import MRCI2DPForEntityExtraction as MRCI2DPForEntityExtraction
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from .views import show as show
 
 _HOMES = {
+    "BatchExtractor": "jobs.columns",
     "ExtractionArguments": "training.arguments",
     "ExtractionPipeline": "modeling.pipeline_extraction",
     "ExtractionTrainer": "training.trainer",
@@ -39,6 +42,7 @@ _HOMES = {
     "WordPairDataCollator": "training.collators",
     "WordPairForJointExtraction": "modeling.modeling_wordpair",
     "WordPairTokenizer": "tokenization.tokenization_wordpair",
+    "add_columns": "jobs.columns",
     "build": "training.building",
     "load": "checkpoints.loading",
     "read_records": "formats",

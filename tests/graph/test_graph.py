@@ -4,9 +4,10 @@ import json
 import networkx as nx
 import pytest
 from marked_records import marked, saved
+from tiny import record
 
 from hf_wordpair.cli import main
-from hf_wordpair.graph import build_graph, write_graph
+from hf_wordpair.graph import build_graph, fact_table, write_graph
 
 
 def works(person, firm, score=0.5, between=" runs ", **extra):
@@ -23,9 +24,9 @@ def test_mentions_merge_across_case_spacing_and_normal_form_but_not_across_label
     records = [works("RENÉ VOSS", "Norvia"), works("Rene\u0301\nVoss", "Norvia"), works("René Voss", "Norvia")]
     graph = build_graph([*records, marked("Norvia", ("Norvia", "Place"))])
     assert list(graph.nodes.values()) == [
-        {"name": "René Voss", "type": "Person", "mentions": 3},
-        {"name": "Norvia", "type": "Org", "mentions": 3},
-        {"name": "Norvia", "type": "Place", "mentions": 1},
+        {"name": "René Voss", "type": "Person", "mentions": 3, "spellings": ["René Voss", "RENÉ VOSS"]},
+        {"name": "Norvia", "type": "Org", "mentions": 3, "spellings": ["Norvia"]},
+        {"name": "Norvia", "type": "Place", "mentions": 1, "spellings": ["Norvia"]},
     ]
 
 
@@ -38,10 +39,51 @@ def test_an_edge_keeps_each_occurrence_and_its_best_score():
     ]
 
 
-def test_a_quote_from_a_long_text_is_short_and_holds_both_ends():
-    (edge,) = build_graph([works("Mara", "Norvia", between=" It rained." * 500)]).edges.values()
-    quote = edge["evidence"][0]["quote"]
-    assert len(quote) < 250 and quote.startswith("Mara") and quote.endswith("Norvia.") and " … " in quote
+@pytest.mark.parametrize(
+    ("text", "quote"),
+    [
+        ("It rained. Then [Mara|P] left [Quill|O], at last. It shone.", "Then Mara left Quill, at last."),
+        ("Oh. [Mara|P] came. " + "It rained. " * 500 + "So did [Quill|O]. Ah.", "Mara came. … So did Quill."),
+        ("word " * 500 + "[Mara|P] left [Quill|O].", "…" + "word " * 99 + "Mara left Quill."),
+    ],
+    ids=["one", "two", "endless"],
+)
+def test_a_quote_is_whole_sentences(text, quote):
+    (edge,) = build_graph([record(text, (0, "r", 1))]).edges.values()
+    assert edge["evidence"][0]["quote"] == quote
+
+
+def test_the_sheet_has_a_ranked_row_for_each_fact_with_its_place_and_the_inputs_columns(tmp_path):
+    place = {"source_file": "news.csv", "date": "2026-03-01", "count": 7}
+    records = [works("Ilse", "Quill", 0.6, source_row=2, **place), works("Mara", "Norvia", 0.7, source_row=3, **place)]
+    records.append(works("Mara", "Norvia", 0.9, " leads ", source_row=4, **place))
+    table = fact_table(records)
+    shown = ["head", "score", "count", "sentence", "source_row", "date", "input_count"]
+    assert table[shown].to_numpy().tolist() == [
+        ["Mara", 0.9, 2, "Mara leads Norvia.", 4, "2026-03-01", 7],
+        ["Ilse", 0.6, 1, "Ilse runs Quill.", 2, "2026-03-01", 7],
+    ]
+    assert (
+        main(["graph", saved(tmp_path / "a.jsonl", *records), "--output", str(tmp_path / "g"), "--threshold", "0.8"])
+        == 0
+    )
+    (row,) = rows(tmp_path / "g/facts.csv")
+    assert (list(row), row["count"]) == (list(table.columns), "1")
+
+
+def test_gephi_and_neo4j_get_the_columns_that_they_ask_for(tmp_path):
+    write_graph(build_graph([works("A\\B; C", "Norvia")], symmetric=["works_for"]), tmp_path)
+    assert [(tmp_path / name).read_text().splitlines()[:2] for name in ("gephi-nodes.csv", "gephi-edges.csv")] == [
+        ["Id,Label,entity_type,mentions", r"e1,A\\B; C,Person,1"],
+        [
+            "Source,Target,Type,Kind,Id,Label,Weight,score,sentence",
+            r"e1,e2,Undirected,works_for,t1,works_for,1,0.5,A\\B; C runs Norvia.",
+        ],
+    ]
+    assert [(tmp_path / f"neo4j-{name}.csv").read_text().splitlines()[:2] for name in ("nodes", "relationships")] == [
+        ["id:ID,name,mentions:int,spellings:string[],:LABEL", r'e1,A\B; C,1,"A\B, C",Person'],
+        [":START_ID,:END_ID,:TYPE,count:int,score:float,sentence", r"e1,e2,works_for,1,0.5,A\B; C runs Norvia."],
+    ]
 
 
 def test_a_symmetric_relation_is_one_edge_whose_offsets_follow_its_ends():
@@ -79,7 +121,10 @@ def test_graphml_loads_again_whatever_the_text_holds(tmp_path):
     graph = build_graph([works("<Mara\x00&\ud83d>", "Norvia", id="\uffff"), works("Ilse", "Norvia", 1)])
     write_graph(graph, tmp_path)
     loaded = nx.read_graphml(tmp_path / "graph.graphml", force_multigraph=True)
-    assert dict(loaded.nodes) == dict(graph.nodes) and list(loaded.edges) == list(graph.edges)
+    assert list(loaded.nodes(data="label")) == list(graph.nodes(data="name")) and list(loaded.edges) == list(
+        graph.edges
+    )
+    assert (loaded.nodes["e1"]["labels"], loaded.edges["e3", "e2", "t2"]["label"]) == (":Person", "works_for")
     assert json.loads(loaded.edges["e3", "e2", "t2"]["evidence"]) == graph.edges["e3", "e2", "t2"]["evidence"]
 
 

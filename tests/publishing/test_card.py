@@ -59,7 +59,7 @@ def test_each_label_has_its_scores_with_the_test_data_first():
 
 def test_an_entity_model_with_no_summary_gets_a_card_that_claims_no_score_and_no_relation():
     card = render_card({"model_type": "mrc_i2dp", "entity_labels": ["Org"], "max_span_pieces": 9}, {}, {})
-    assert ModelCard(card).data.to_dict().keys() == {"library_name", "tags"}
+    assert ModelCard(card).data.to_dict().keys() == {"library_name", "pipeline_tag", "tags"}
     assert "No scores were recorded" in card
     assert "at most 10 tokens" in card
     assert "relation" not in card.lower()

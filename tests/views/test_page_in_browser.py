@@ -6,6 +6,7 @@ import pytest
 from chromium import open_tab
 from marked_records import marked
 
+from hf_wordpair.graph import build_graph, write_graph
 from hf_wordpair.views import show
 
 pytestmark = pytest.mark.skipif(os.name != "posix" or not shutil.which("chromium"), reason="needs chromium on PATH")
@@ -132,3 +133,79 @@ def test_each_notebook_cell_draws_itself_and_fits_its_frame(tab):
     tab.open('<meta charset="utf-8">' + show(marked("Oslo", OSLO))._repr_html_() + show(RECORD)._repr_html_())
     assert each(tab, "iframe", "e.contentDocument.querySelectorAll('.chip').length") == [1, 5]
     assert each(tab, "iframe", "Math.abs(e.offsetHeight - e.contentDocument.body.offsetHeight) < 3") == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("text", "phrases"),
+    [
+        ("BBC عربي تنشر مقابلة مع أحمد منصور في القاهرة.", ["BBC عربي", "أحمد منصور"]),
+        ("أطلقت شركة Samsung Galaxy S24 في دبي أمس.", ["شركة Samsung", "Galaxy S24", "دبي"]),
+        ("The report on Vodafone مصر في القاهرة came out late last year.", ["Vodafone مصر", "القاهرة"]),
+        ("Summary of the meeting\nتأسست شركة Microsoft 1975 في دبي.", ["شركة Microsoft", "1975"]),
+    ],
+)
+def test_a_mark_covers_only_its_own_words_where_directions_mix(tab, text, phrases):
+    tab.open(show(marked(text, *((phrase, "A") for phrase in phrases))).html)
+    covered = """{
+        const { left, right } = e.getBoundingClientRect(), line = e.closest(".line").firstChild, range = new Range();
+        const under = Array.from(line.data).filter((_, at) => {
+            range.setStart(line, at), range.setEnd(line, at + 1);
+            const box = range.getBoundingClientRect(), middle = (box.left + box.right) / 2;
+            return left < middle && middle < right;
+        });
+        return [e.parentNode.mark.text, under.join("")];
+    }"""
+    washes = each(tab, ".wash", covered)
+    for phrase in phrases:
+        assert sorted("".join(under for owner, under in washes if owner == phrase).replace(" ", "")) == sorted(
+            phrase.replace(" ", "")
+        )
+
+
+def enter(tab, selector, value):
+    each(tab, selector, f"(e.value = {value!r}, e.dispatchEvent(new Event('input')))")
+
+
+def test_records_are_narrowed_by_a_search_by_score_and_by_kind_of_error(tab):
+    texts = "Mara Voss left (Oslo).", "Mara Voss is in Oslo."
+    found = [
+        marked(texts[0], (*MARA, 0.9), ("Oslo", "Org", 0.4)),
+        marked(texts[1], ("Mara", "Person", 0.6), (*OSLO, 0.8)),
+    ]
+    page = show(found, [marked(text, MARA, OSLO) for text in texts]).html
+    tab.open(page)
+    enter(tab, "#search", "LEFT  (oslo")
+    assert each(tab, "output") == ["1 of 2 records"] and tab.run("CSS.highlights.get('found').size") == 1
+    tab.open(page)
+    each(tab, "button[data-mistake='wrong boundary']", "e.click()")
+    assert captions(tab) == ["○ Person", "✗ Person 0.60"]
+    tab.open(show(found).html)
+    enter(tab, "#least", "0.5"), enter(tab, "#most", "0.7")
+    assert captions(tab) == ["Person 0.60"] and each(tab, "output") == ["1 of 2 records"]
+
+
+def test_on_a_graphs_page_of_ten_thousand_facts_a_thing_is_found_with_its_neighbours_and_evidence(tab, tmp_path):
+    markup = "</script><img src=x>"
+    records = [
+        marked(f"P{n}x runs F{n % 20}x.", (f"P{n}x", "Who"), (f"F{n % 20}x", "Firm"), relations=[(0, 1, "runs", 0.5)])
+        for n in range(10_000)
+    ]
+    records.append(
+        marked(
+            f"Zoë {markup} left F3x.",
+            (f"Zoë {markup}", "Who"),
+            ("F3x", "Firm"),
+            relations=[(0, 1, "left", 0.9)],
+            source_file="a.pdf",
+            page=4,
+        )
+    )
+    write_graph(build_graph(records), tmp_path)
+    tab.open((tmp_path / "graph.html").read_text(encoding="utf-8"))
+    assert each(tab, "h1") == ["F3x"] and tab.run("document.querySelectorAll('*').length") < 2000
+    enter(tab, "#search", "zoe")
+    each(tab, "#things button", "e.click()")
+    assert each(tab, "#picture text") == ["left →", "F3x", "Zoë </script><img …"]
+    each(tab, "summary small", "e.click()")
+    assert each(tab, "blockquote") == [f"Zoë {markup} left F3x.a.pdf, page 4 · 0.90"]
+    assert each(tab, "img") == [] and len(tab.seen("Network.requestWillBeSent")) == 1

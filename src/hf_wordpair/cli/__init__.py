@@ -21,6 +21,7 @@ COMMANDS = {
     "audit": "find the labels that are probably wrong",
     "show": "draw records as an HTML page",
     "graph": "merge records into a knowledge graph",
+    "serve": "answer HTTP requests with a model",
     "export": "copy a checkpoint with a faster encoder for CPUs",
     "push": "upload a checkpoint to the Hugging Face Hub",
 }

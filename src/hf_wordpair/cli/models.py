@@ -3,6 +3,8 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
+from .reading import a_score
+
 if TYPE_CHECKING:
     from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
 
@@ -69,9 +71,4 @@ def load_pipeline(args: argparse.Namespace, model: str | None = None) -> "Extrac
 
 def _threshold(text: str) -> tuple[str | None, float]:
     label, _, value = text.rpartition("=")
-    try:
-        if 0 <= float(value) <= 1:
-            return label or None, float(value)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"expected a score from 0 to 1, or LABEL=SCORE, not {text!r}")
+    return label or None, a_score(value)

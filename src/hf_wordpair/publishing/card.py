@@ -66,6 +66,7 @@ def render_card(
         model_settings.pop("relation_threshold", None)
     metadata = {
         "library_name": "transformers",
+        "pipeline_tag": "token-classification",
         "base_model": base_model,
         "tags": ["hf-wordpair", "named-entity-recognition", *(["relation-extraction"] if has_relations else [])],
         "metrics": scores and list(RATES),

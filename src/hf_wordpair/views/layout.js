@@ -8,7 +8,7 @@ const words = new Intl.Segmenter(undefined, { granularity: "word" });
 
 function draw(box, text, entities, relations) {
   const style = getComputedStyle(box);
-  const width = box.clientWidth, rightToLeft = style.direction === "rtl";
+  const width = box.clientWidth;
   Object.assign(ruler, { font: `${style.fontSize} ${style.fontFamily}`, wordSpacing: style.wordSpacing });
   const lines = wrap(text, width - 2 * GUTTER, entities);
   Object.assign(ruler, { font: `600 11px ${style.fontFamily}`, wordSpacing: "0px" });
@@ -16,15 +16,16 @@ function draw(box, text, entities, relations) {
   for (const line of lines) {
     line.element = box.appendChild(document.createElement("div"));
     line.element.className = "line";
+    line.element.dir = line.direction;
     line.element.textContent = text.slice(line.start, line.end).replace(/\s/g, " ");
   }
   // Every measurement comes before any drawing, so that the browser lays the text out once.
   const chips = new Map(entities.map((entity) => [entity, measure(entity, lines)]));
   for (const relation of relations) connect(relation, chips.get(relation.head), chips.get(relation.tail));
-  const edges = { previous: rightToLeft ? width + GUTTER : -GUTTER, next: rightToLeft ? -GUTTER : width + GUTTER };
   for (const line of lines.filter((line) => line.pieces.length)) {
+    const [previous, next] = line.direction === "rtl" ? [width + GUTTER, -GUTTER] : [-GUTTER, width + GUTTER];
     const svg = shape(line.element, "svg");
-    const height = drawArcs(svg, line, drawEntities(svg, line, width), edges, width);
+    const height = drawArcs(svg, line, drawEntities(svg, line, width), { previous, next }, width);
     line.element.style.paddingTop = `${height + (line === lines[0] ? 0 : 10)}px`;
   }
 }
@@ -45,9 +46,27 @@ function wrap(text, width, entities) {
       length = choices.findLast((cut) => !inside[start + cut]) ?? choices.at(-1) ?? Math.max(length, 1);
     }
     if (text.codePointAt(start + length - 1) > 0xffff) length += 1;
-    lines.push({ start, end: start + length, pieces: [], arcs: [] });
+    const opensParagraph = start === 0 || text[start - 1] === "\n";
+    const direction = opensParagraph ? directionOf(ahead) : lines.at(-1).direction;
+    lines.push({ start, end: start + length, direction, pieces: [], arcs: [] });
   }
   return lines;
+}
+
+// By most of its letters, since a paragraph may well open with a name in another script.
+function directionOf(paragraph) {
+  const count = (pattern) => paragraph.match(pattern)?.length ?? 0;
+  return 2 * count(/[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/gu) > count(/\p{L}/gu) ? "rtl" : "ltr";
+}
+
+// Where scripts of both directions mix, a span's words lie in several runs with others between them.
+function runsOf(range, origin) {
+  const runs = [];
+  for (const { left, right } of Array.from(range.getClientRects()).sort((a, b) => a.left - b.left)) {
+    if (runs.length && left - origin < runs.at(-1).right + 1) runs.at(-1).right = right - origin;
+    else runs.push({ left: left - origin, right: right - origin });
+  }
+  return runs.sort((a, b) => b.right - b.left - (a.right - a.left));
 }
 
 // The first index below `count` that passes `test`, or `count`.
@@ -61,16 +80,17 @@ function bisect(count, test) {
   return low;
 }
 
-// Gives each line its piece of the entity, and returns the first piece, where the arcs end.
+// Gives each line its pieces of the entity, and returns the first piece, where the arcs end.
 function measure(entity, lines) {
   const pieces = [], range = new Range();
   for (let at = bisect(lines.length, (index) => lines[index].end > entity.start); lines[at]?.start < entity.end; at++) {
     const line = lines[at];
     range.setStart(line.element.firstChild, Math.max(entity.start, line.start) - line.start);
     range.setEnd(line.element.firstChild, Math.min(entity.end, line.end) - line.start);
-    const { left, right } = range.getBoundingClientRect(), origin = line.element.getBoundingClientRect().left;
-    pieces.push({ mark: entity, line, left: left - origin, right: right - origin, ports: [] });
-    line.pieces.push(pieces.at(-1));
+    for (const run of runsOf(range, line.element.getBoundingClientRect().left)) {
+      pieces.push({ mark: entity, line, ...run, isFirst: !pieces.length, ports: [] });
+      line.pieces.push(pieces.at(-1));
+    }
   }
   return pieces[0];
 }
@@ -87,7 +107,7 @@ function drawEntities(svg, line, width) {
   const lanes = [], linked = [];
   for (const piece of line.pieces.sort((a, b) => a.right - a.left - (b.right - b.left))) {
     const { mark, left, right } = piece;
-    const wording = mark.start < line.start ? { ...mark, note: "continued" } : mark;
+    const wording = piece.isFirst ? mark : { ...mark, note: "continued" };
     const half = (piece.half = captionWidth(wording) / 2 + 5);
     // A chip steps aside from the arcs of the chips below it, as long as it still touches its span.
     const middle = (left + right) / 2, distance = (x) => Math.abs(x - middle);

@@ -5,7 +5,10 @@ const main = document.querySelector("main"), counter = document.querySelector("o
 const total = counter.textContent;
 const records = new Map(Array.from(main.children, (article) => [article, article.querySelector(".text").textContent]));
 const stale = new Set();
-let passes = () => true;
+const byId = (id) => document.getElementById(id);
+const found = new Highlight();
+CSS.highlights.set("found", found);
+let passes = () => true, sought = null;
 
 function drawRecord(article) {
   if (!stale.delete(article)) return;
@@ -17,7 +20,7 @@ function drawRecord(article) {
     ...row.dataset,
     label: row.dataset.entity ?? row.dataset.relation,
     text: row.cells[0].textContent,
-    note: document.getElementById("scores")?.checked ? row.querySelector(".score").textContent : "",
+    note: byId("scores")?.checked ? row.querySelector(".score").textContent : "",
     description: Array.from(row.cells, (cell) => cell.textContent).filter(Boolean).join(" · "),
     context: !passes(row.dataset),
   }));
@@ -27,6 +30,11 @@ function drawRecord(article) {
   const entities = marks.filter((mark) => "entity" in mark && (!mark.context || ends.has(mark)));
   for (const entity of entities) Object.assign(entity, { start: units[entity.start], end: units[entity.end] });
   draw(article.querySelector(".text"), text, entities, relations);
+  for (const { firstChild: line } of sought ? article.querySelectorAll(".line") : []) {
+    for (const { index, 0: match } of line.data.matchAll(sought)) {
+      found.add(new StaticRange({ startContainer: line, startOffset: index, endContainer: line, endOffset: index + match.length }));
+    }
+  }
 }
 
 const nearScreen = new IntersectionObserver(
@@ -36,6 +44,7 @@ const nearScreen = new IntersectionObserver(
 
 function redraw() {
   nearScreen.disconnect();
+  found.clear();
   for (const article of records.keys()) {
     stale.add(article);
     nearScreen.observe(article);
@@ -48,12 +57,20 @@ function applyFilters() {
     const chosen = pressed.filter((choice) => groups.some((group) => group in choice));
     return !chosen.length || chosen.some((choice) => groups.some((group) => group in mark && choice[group] === mark[group]));
   };
-  passes = (mark) => allows(mark, "entity", "relation") && allows(mark, "status");
-  for (const article of records.keys()) {
-    const rows = Array.from(article.querySelector("table").rows);
-    article.hidden = pressed.length > 0 && !rows.some((row) => passes(row.dataset));
+  const [least, most] = [+(byId("least")?.value ?? 0), +(byId("most")?.value ?? 1)], isBounded = least > 0 || most < 1;
+  // What was missed has no score, and is not hidden by one.
+  const isWithin = ({ score }) => score === undefined || (least <= +score && +score <= most);
+  passes = (mark) => allows(mark, "entity", "relation") && allows(mark, "status", "mistake") && isWithin(mark);
+  const words = byId("search").value.trim().split(/\s+/).map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  sought = words[0] ? new RegExp(words.join("\\s+"), "giu") : null;
+  for (const [article, text] of records) {
+    const hasMark = () => Array.from(article.querySelector("table").rows).some((row) => passes(row.dataset));
+    const isFound = !sought || `${article.querySelector("summary").textContent}\0${text}`.search(sought) >= 0;
+    article.hidden = !isFound || ((pressed.length > 0 || isBounded) && !hasMark());
   }
-  counter.textContent = pressed.length ? `${main.querySelectorAll("article:not([hidden])").length} of ${total}` : total;
+  const isNarrowed = pressed.length || isBounded || sought;
+  counter.textContent = isNarrowed ? `${main.querySelectorAll("article:not([hidden])").length} of ${total}` : total;
+  if (byId("bounds")) byId("bounds").textContent = isBounded ? `${least.toFixed(2)}–${most.toFixed(2)}` : "";
   redraw();
 }
 
@@ -75,7 +92,8 @@ for (const button of document.querySelectorAll("button")) {
     applyFilters();
   });
 }
-document.getElementById("scores")?.addEventListener("change", redraw);
+byId("scores")?.addEventListener("change", redraw);
+for (const id of ["search", "least", "most"]) byId(id)?.addEventListener("input", applyFilters);
 document.addEventListener("pointerover", highlight);
 addEventListener("beforeprint", () => main.querySelectorAll("article:not([hidden])").forEach(drawRecord));
 

@@ -1,22 +1,17 @@
 """Records as one self-contained HTML page."""
 
-import base64
-import hashlib
 import html
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from importlib.resources import files
 from typing import Any, cast
 
-import jinja2
-
-from hf_wordpair.formats.characters import harmless
 from hf_wordpair.formats.documents.rows import ORIGIN_KEYS
 from hf_wordpair.metrics import score
 from hf_wordpair.metrics.pairing import find_counterparts
 from hf_wordpair.modeling.records import Record
 
+from .assets import hues, render
 from .marks import STATUSES, Mark, mark_record
 
 
@@ -60,21 +55,20 @@ def show(
     marks: list[Mark] = [*entities, *relations]
     entity_labels = Counter(sorted(mark.key.label for mark in entities))
     statuses = Counter(mark.status for mark in marks)
-    script = _asset("layout.js") + _asset("page.js")
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    source = environment.from_string(_asset("page.jinja")).render(
+    source = render(
+        "page.jinja",
+        ["page.css"],
+        ["layout.js", "page.js"],
         records=marked,
         entity_labels=entity_labels,
         relation_labels=Counter(sorted(mark.key.label for mark in relations)),
-        hues=_hues(entity_labels),
+        hues=hues(list(entity_labels)),
         statuses={status: statuses[status] for status in STATUSES} if truths else {},
         scores=score(truths, found, symmetric) if truths else None,
         has_confidence=any(mark.score is not None for mark in marks),
-        style=_asset("page.css"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        mistakes=Counter(sorted(mark.mistake for mark in marks if mark.mistake and mark.status == "spurious")),
     )
-    return Page(harmless(source))
+    return Page(source)
 
 
 def _name(record: Mapping[str, Any], position: int) -> str:
@@ -87,11 +81,3 @@ def _name(record: Mapping[str, Any], position: int) -> str:
 
 def _as_list(records: Record | Iterable[Record]) -> list[Record]:
     return [cast(Record, records)] if isinstance(records, Mapping) else list(records)
-
-
-def _hues(labels: Collection[str]) -> dict[str, int]:
-    return {label: (255 + 360 * index // len(labels)) % 360 for index, label in enumerate(labels)}
-
-
-def _asset(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")

@@ -30,14 +30,18 @@ class Project:
 
 
 def read_project(path: Path) -> Project:
+    return parse_project(path.read_bytes(), str(path))
+
+
+def parse_project(configuration: str | bytes, where: str) -> Project:
     try:
-        view = ElementTree.fromstring(path.read_bytes())
+        view = ElementTree.fromstring(configuration)
     except ElementTree.ParseError as error:
-        raise ValueError(f"{path}: not a labelling configuration in XML ({error})") from None
+        raise ValueError(f"{where}: not a labelling configuration in XML ({error})") from None
     texts = {text.get("name"): text.get("value", "").removeprefix("$") for text in view.iter("Text")}
     controls = [control for control in view.iter("Labels") if control.get("toName") in texts and control.get("name")]
     if not controls:
-        raise ValueError(f"{path}: the configuration has no <Labels> whose toName is a <Text>")
+        raise ValueError(f"{where}: the configuration has no <Labels> whose toName is a <Text>")
     to_name = controls[0].attrib["toName"]
     from_names = {
         label.get("alias") or label.get("value", ""): control.attrib["name"]
@@ -70,7 +74,7 @@ def write(records: Sequence[Record], output: TextIO, report: Report, project: Pr
             dict(record), "entities", "relations", NAMES_KEY, LABELLER_KEY
         )  # a submitted answer is a person's
         task: Fields = {"data": {renamed.get(key, key): value for key, value in kept.items()}}
-        answer = {"result": list(_results(record, project))}
+        answer = {"result": list(results_of(record, project))}
         if are_all_gold or (record["entities"] and not scored):
             task["annotations"] = [answer]
         else:
@@ -98,7 +102,7 @@ def labelling_configuration(records: Sequence[Record]) -> str:
     return ElementTree.tostring(view, encoding="unicode") + "\n"
 
 
-def _results(record: Record, project: Project) -> Iterator[Fields]:
+def results_of(record: Record, project: Project) -> Iterator[Fields]:
     for index, entity in enumerate(record["entities"]):
         start, end = entity["start"], entity["end"]
         value = {"start": start, "end": end, "text": record["text"][start:end], "labels": [entity["label"]]}
