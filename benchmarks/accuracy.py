@@ -21,10 +21,8 @@ from corpora import CORPORA
 from documents import join
 from measuring import RESULTS, describe_machine, save
 
-from hf_wordpair import ExtractionArguments, ExtractionTrainer
-from hf_wordpair.checkpoints.loading import load_model
 from hf_wordpair.cli import run
-from hf_wordpair.formats import read_records, write_records
+from hf_wordpair.formats import write_records
 from hf_wordpair.training.recipes import parse_recipe
 from hf_wordpair.training.run import finish, make_trainer, start
 
@@ -65,21 +63,6 @@ def train_once(args: argparse.Namespace, seed: int, fold: int) -> dict[str, Any]
     }
 
 
-def rescore(args: argparse.Namespace, done: dict[str, Any]) -> None:
-    """Calibrate and score again with the kept weights, after a change to decoding alone."""
-    folder = args.runs / args.name / f"seed{done['seed']}-fold{done['fold']}"
-    model, tokenizer = load_model(folder / "model")
-    settings = ExtractionArguments(str(folder / "model"), eval_strategy="no")
-    trainer = ExtractionTrainer(model, settings, processing_class=tokenizer)
-    trainer.summary = done["summary"]
-    trainer.validate(read_records(folder / "validation.jsonl"))
-    if args.test:
-        trainer.score(read_records(folder / "test.jsonl"), "test")
-    trainer.save_model()
-    done["config"] = head_config(model)
-    done["rescored"] = True
-
-
 def read_result(path: Path, setup: dict[str, Any]) -> dict[str, Any]:
     result = json.loads(path.read_bytes()) if path.exists() else {"setup": setup, "runs": []}
     if result["setup"] != setup:
@@ -99,7 +82,6 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--ablation", choices=ABLATIONS)
     parser.add_argument("--test", action="store_true", help="score the test split too: only for final settings")
     parser.add_argument("--runs", type=Path, default=Path("runs"), help="where the models are kept")
-    parser.add_argument("--rescore", action="store_true", help="score the finished runs' kept models again")
     ours = argv.index("--") if "--" in argv else len(argv)
     args = parser.parse_args(argv[:ours], argparse.Namespace(train=argv[ours + 1 :]))
 
@@ -107,9 +89,6 @@ def main(argv: list[str]) -> None:
     setup = {"corpus": args.corpus, "train": args.train, "test": args.test}
     setup |= {name: value for name in ("sentences", "joined", "ablation") if (value := getattr(args, name))}
     result = read_result(path, setup)
-    for done in result["runs"] if args.rescore else ():
-        rescore(args, done)
-        save(path, result)
     for seed, fold in product(args.seeds, args.folds):
         if all((done["seed"], done["fold"]) != (seed, fold) for done in result["runs"]):
             finished = train_once(args, seed, fold)

@@ -11,6 +11,7 @@ from typing import Any
 
 from corpora import CORPORA
 from measuring import RESULTS, Row
+from report_labelling import audit_rows, few_label_rows, plot_suggestions, suggestion_rows
 
 from hf_wordpair.publishing import render_card
 
@@ -137,6 +138,12 @@ def main() -> None:
         path.stem: json.loads(path.read_bytes()) for path in sorted(RESULTS.glob("*.json"), key=lambda path: path.stem)
     }
     tables = accuracy_tables(results)
+    tables |= {
+        "few": markdown(list(few_label_rows())),
+        "audit": markdown(list(audit_rows())),
+        "suggest": markdown(list(suggestion_rows())),
+    }
+    plot_suggestions(ROOT / "docs/images/suggest.png")
     for path in RESULTS.glob("tables/*.json"):
         measured = json.loads(path.read_bytes())
         tables[path.stem] = f"{markdown(measured['rows'])}\n{measured['machine']}.\n"
@@ -150,7 +157,8 @@ def main() -> None:
         page.write_text(text, encoding="utf-8")
     (ROOT / "model_cards").mkdir(exist_ok=True)
     for name, result in results.items():
-        if result["setup"]["test"] and not name.startswith("inside"):
+        is_picked = "-paper" not in name and not name.endswith("-mean")
+        if result["setup"]["test"] and is_picked and not name.startswith("inside"):
             write_card(name, result)
 
 
