@@ -24,7 +24,7 @@ OUTPUT_GAIN = 3.0
 # Most cells of a relation's channels join words that are no entity's edge, and are never read.
 UNREAD_CELLS_WEIGHT = 0.3
 # Of a teacher's entities, those at least this likely are trained as the ends of relations.
-LIKELY = 0.35
+LIKELY = 0.25
 
 
 class PairFeatures(HeadModule):
@@ -164,7 +164,7 @@ def sparse_loss(logits: Tensor, labels: Tensor) -> Tensor:
     A cell that is marked with a chance is in both sums, weighted by it.
     """
     chances = labels.to(logits.dtype)
-    empty = (logits + (1 - chances).log().clamp(min=MASKED)).flatten(2).logsumexp(-1)
+    empty = torch.where(chances < 1, (1 - chances).log() + logits, MASKED).flatten(2).logsumexp(-1)
     marked = torch.where(chances > 0, chances.log() - logits, MASKED).flatten(2).logsumexp(-1)
     return (functional.softplus(empty) + functional.softplus(marked)).sum()
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from tiny import RECORDS
 
+import hf_wordpair
 from hf_wordpair.cli import COMMANDS
 
 ROOT = Path(__file__).parents[1]
@@ -42,6 +43,11 @@ def test_links_lead_to_files_and_commands_exist(page):
     text = page.read_text(encoding="utf-8")
     assert [link for link in re.findall(r"\]\((?!http|#)([^)#]+)", text) if not (page.parent / link).exists()] == []
     assert set(re.findall(r"^hf-wordpair (\w+)", text, re.MULTILINE)) <= COMMANDS.keys()
+
+
+def test_the_reference_has_every_command_and_public_name():
+    listed = set(re.findall(r"`(\w+)", (ROOT / "docs/reference.md").read_text(encoding="utf-8")))
+    assert {*COMMANDS, *hf_wordpair.__all__} <= listed
 
 
 def test_commands_that_need_no_model_never_import_torch(tmp_path):

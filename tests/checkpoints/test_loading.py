@@ -44,7 +44,7 @@ def test_an_old_checkpoint_gives_what_it_gave_and_does_so_when_saved_again(folde
 
 def test_a_finished_checkpoint_holds_no_pickle_and_no_local_path(either_checkpoint, tmp_path_factory):
     for path in either_checkpoint.iterdir():
-        assert path.suffix in {".safetensors", ".json", ".py", ".md", ".txt"}
+        assert path.suffix in {".safetensors", ".json", ".jsonl", ".py", ".md", ".txt"} or path.name == ".gitignore"
         assert str(tmp_path_factory.getbasetemp()).encode() not in path.read_bytes()
 
 

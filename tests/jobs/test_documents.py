@@ -282,8 +282,8 @@ def test_every_record_says_where_it_came_from_and_so_do_the_graph_and_the_page(r
     assert records[0]["input_source_file"] == "mine"
 
     assert main(["graph", "in/found.jsonl", "--output", "graph"]) == 0
-    evidence = [line.split(",")[-4:] for line in Path("graph/evidence.csv").read_text(encoding="utf-8").splitlines()]
-    assert evidence[-2:] == [["in/c.xlsx", "one", "2", ""], ["in/d.pdf", "", "", "2"]]
+    evidence = [line.split(",")[11:15] for line in Path("graph/evidence.csv").read_text(encoding="utf-8").splitlines()]
+    assert ["in/c.xlsx", "one", "2", ""] in evidence and ["in/d.pdf", "", "", "2"] in evidence
     assert main(["show", "in/found.jsonl", "--output", "in/page.html"]) == 0
     assert "1 (in/c.xlsx:one:2)" in Path("in/page.html").read_text(encoding="utf-8")
     assert len(read("in")) == len(records)

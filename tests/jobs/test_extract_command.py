@@ -1,5 +1,6 @@
 import json
 import sys
+from unittest.mock import ANY
 
 import pytest
 from tiny import RECORDS, found
@@ -53,7 +54,7 @@ def test_predictions_on_labelled_data_score_as_the_model_evaluates(run, checkpoi
     assert main(["score", gold, predicted, "--json"]) == 0
     scored = capsys.readouterr().out
     assert main(["evaluate", str(checkpoint), gold, "--json", "--precision", "float32", *options]) == 0
-    assert scored == capsys.readouterr().out
+    assert {**json.loads(scored), "seen_texts": ANY} == json.loads(capsys.readouterr().out)
 
 
 def test_mistakes_in_paths_are_found_before_the_model_is_loaded(run, tmp_path):

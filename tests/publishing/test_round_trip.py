@@ -7,6 +7,7 @@ from loopback_hub import WRITE_TOKEN
 from tiny import RECORDS, found
 
 import hf_wordpair
+from hf_wordpair.formats.folders import PRIVATE_NAMES
 
 TEXT = "Idris Kane runs Zentrix."
 
@@ -110,7 +111,8 @@ def test_training_checks_the_repository_first_and_uploads_the_finished_model_onc
     repository = hub.repositories["mara/news"]
     assert repository.private
     assert len(repository.commits) == 2
-    assert repository.files().keys() == {path.name for path in (tmp_path / "news").iterdir()}
+    assert {*repository.files(), *PRIVATE_NAMES, ".gitignore"} == {path.name for path in (tmp_path / "news").iterdir()}
+    assert repository.files().keys().isdisjoint(PRIVATE_NAMES)
     assert repository.files()["model.safetensors"] == (tmp_path / "news/model.safetensors").read_bytes()
     assert b'checkpoint = "mara/news"' in repository.files()["README.md"]
     assert b"On the `test` data" in repository.files()["README.md"]

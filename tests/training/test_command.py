@@ -143,7 +143,16 @@ def test_two_processes_train_and_score_as_one_does(architecture, flags, tmp_path
     still = save_encoder(tmp_path / "still", hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0)
     validation = write(tmp_path / "validation.jsonl", reworded(RECORDS[::5]))
     flags += f"--architecture {architecture} --model_name_or_path {still} --validation_file {validation}".split()
-    flags += ["--dropout", "0", "--max_steps", "120", "--eval_steps", "60", "--dataloader_drop_last"]
+    flags += [
+        "--dropout",
+        "0",
+        "--max_steps",
+        "120",
+        "--eval_steps",
+        "60",
+        "--dataloader_drop_last",
+        "--train_on_held_out",
+    ]
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -153,7 +162,7 @@ def test_two_processes_train_and_score_as_one_does(architecture, flags, tmp_path
     assert main(["train", *flags, "--per_device_train_batch_size", "4", "--output_dir", str(tmp_path / "one")]) == 0
 
     one, two = (json.loads((tmp_path / name / "training.json").read_text()) for name in ("one", "two"))
-    assert two["settings"]["batch_size"] == 4
+    assert (two["settings"]["batch_size"], two["settings"]["closing_steps"]) == (4, 24)
     assert two["scores"] == one["scores"]
     assert two["scores"]["validation"]["entities"]["micro"]["gold"] == sum(len(r["entities"]) for r in RECORDS[::5])
     assert two["scores"]["validation"]["entities"]["micro"]["f1"] > 0.5

@@ -1,4 +1,5 @@
 import json
+import math
 
 import pytest
 from marked_records import saved
@@ -24,16 +25,13 @@ def test_a_student_learns_from_raw_text_what_its_labels_never_show(extract, enco
     assert architecture == "mrc" or scores["relations_strict"]["micro"]["f1"] > 0.8
 
 
-def test_teachers_chances_are_averaged(checkpoint, extract):
-    silent = hf_wordpair.load(checkpoint, precision="float32")
-    silent.model.config.entity_calibration = [0.0, -9.0]
-    alone, halved = (
-        hf_wordpair.teach(each, TEXTS[:1], extract.model.config)[0] for each in ([extract], [extract, silent])
-    )
-    assert [each["score"] / 2 for each in alone["entities"] if each["score"] > 0.2] == pytest.approx(
-        [each["score"] for each in halved["entities"]], abs=0.001
-    )
-    assert alone["relations"]
+@pytest.mark.parametrize(("chances", "taught"), [([0.9], 1), ([0.24], None), ([0.9, 0.05], 0.44), ([0.6, 0.35], 0.5)])
+def test_teachers_chances_are_averaged_and_sharpened(checkpoint, chances, taught):
+    teachers = [hf_wordpair.load(checkpoint, precision="float32") for _ in chances]
+    for teacher, chance in zip(teachers, chances, strict=True):
+        teacher.model.config.entity_calibration = [1e-3, math.log(chance / (1 - chance))]
+    entities = hf_wordpair.teach(teachers, ["Oslo"], teachers[0].model.config)[0]["entities"]
+    assert [each["score"] for each in entities] == ([pytest.approx(taught, abs=0.02)] * 3 if taught else [])
 
 
 def test_raw_text_is_sampled_without_copies_or_labelled_sentences(tmp_path, monkeypatch):

@@ -43,7 +43,7 @@ def ignore_private(folder: Path) -> None:
     path = folder / IGNORE_NAME
     listed = path.read_bytes().decode(errors="replace").split() if path.is_file() else []
     if missing := [name for name in PRIVATE_NAMES if name not in listed]:
-        with path.open("a") as file:
+        with suppress(OSError), path.open("a") as file:  # no reason to lose a model
             file.write(_lines([""] * bool(listed) + missing))
 
 

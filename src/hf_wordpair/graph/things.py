@@ -56,7 +56,7 @@ class Things:
         for key, name, spelling, concept in _mentions(self._records[number]):
             local = self._joined[number].get(name, (name,))[0]
             full = self._everywhere.get(local, local)
-            concepts = {concept} if concept else self._concepts.get(local) or self._concepts.get(full, ())
+            concepts = {concept} if concept else self._concepts.get(local) or self._concepts.get(full, set())
             thing: Hashable = full
             if given := next(filter(None, map(self._given, (name, local, full))), None):
                 self.given_names[thing := name_of(full.label, spelling_of(given))] = given

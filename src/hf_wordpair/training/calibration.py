@@ -36,8 +36,8 @@ class Prior(NamedTuple):
 
 # For entities and for relations: amid the fits on the benchmark corpora, with 100 to 3,500 labelled sentences.
 PRIORS = Prior((0.3, -0.5), (0.12, 0.4), 0.38), Prior((0.35, -0.1, 0.55), (0.15, 0.35, 0.25), 0.25)
-# A student learns chances, and so is far less sure of itself.
-STUDENTS_PRIORS = Prior((0.8, 0.1), (0.25, 0.4), 0.38), Prior((0.7, 0.1, 0.45), (0.25, 0.35, 0.25), 0.25)
+# A student learns chances, and so is less sure of itself.
+STUDENTS_PRIORS = Prior((0.55, -0.2), (0.25, 0.4), 0.38), Prior((0.7, 0.1, 0.45), (0.25, 0.35, 0.25), 0.25)
 # The papers' own heads are trained to give chances, and little more is known of them.
 PAPERS_PRIORS = Prior((1.0, 0.0), (0.5, 0.5), 0.5), Prior((1.0, 0.0, 0.0), (0.5, 0.5, 0.5), 0.5)
 

@@ -24,6 +24,7 @@ class SavingTrainer(Trainer):
 
     model: Any
     hub_model_id: Any
+    is_stage = False
     processing_class: ExtractionTokenizer
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -39,9 +40,9 @@ class SavingTrainer(Trainer):
         """Return what the model is known to have trained on, or None if nothing is."""
         return self.trained_texts if self.trained_texts.digests else None
 
-    def share_output(self, holder: "SavingTrainer") -> None:
-        """Work under the lock that another trainer holds on the output folder."""
-        self._outputs = holder._outputs
+    def assist(self, main: "SavingTrainer") -> None:
+        """Be a stage of another trainer's run, under its lock on the output folder."""
+        self._outputs, self.is_stage = main._outputs, True
 
     @property
     def output(self) -> OutputFolder:

@@ -85,6 +85,6 @@ class Stages:
             side = ExtractionTrainer(
                 model, args, processing_class=tokenizer, train_dataset=train, eval_dataset=validation or None
             )
-        side.share_output(self.trainer)
+        side.assist(self.trainer)
         side.train(False)
         return side

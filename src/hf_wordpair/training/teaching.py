@@ -13,12 +13,15 @@ from hf_wordpair.modeling.table_heads import LIKELY
 
 # Less likely answers are taught as none.
 LEAST_CHANCE = 0.1
+# An entity is taught as none up to the first chance, and as certain from the second. Calibration overrates the many
+# unlikely spans, and a student gains by being surer than its teacher.
+ENTITY_RAMP = 0.25, 0.7
 
 
 def teach(teachers: Sequence[ExtractionPipeline], texts: Iterable[str], student: ExtractionConfig) -> list[Record]:
-    """Return a record for each text, whose scores are the teachers' mean chances, for `ExtractionTrainer.learn_from`.
+    """Return a record for each text, for `ExtractionTrainer.learn_from`.
 
-    A relation's score is its chance if both its ends are right.
+    An entity's score is the teachers' mean chance, sharpened. A relation's is its chance if both its ends are right.
 
     >>> teach([hf_wordpair.load("my-model")], ["Mara Voss runs Norvia Labs."], student.config)
     """
@@ -28,7 +31,7 @@ def teach(teachers: Sequence[ExtractionPipeline], texts: Iterable[str], student:
     chances: list[defaultdict[EntityKey, float]] = [defaultdict(float) for _ in texts]
     for teacher in teachers:
         with _rivals_kept(teacher.model.config):
-            for totals, record in zip(chances, teacher(texts, threshold=LEAST_CHANCE), strict=True):
+            for totals, record in zip(chances, teacher(texts, threshold=2 * LEAST_CHANCE), strict=True):
                 for key, entity in entity_keys(record).items():
                     totals[key] += entity["score"] / len(teachers)
     records: list[Record] = [
@@ -60,9 +63,10 @@ def _rivals_kept(config: ExtractionConfig) -> Iterator[None]:
 
 
 def _entities(chances: Mapping[EntityKey, float]) -> Iterator[Entity]:
+    low, high = ENTITY_RAMP
     for (start, end, label), chance in sorted(chances.items()):
-        if chance > LEAST_CHANCE:
-            yield {"start": start, "end": end, "label": label, "score": round(chance, 3)}
+        if (target := round((chance - low) / (high - low), 3)) > 0:
+            yield {"start": start, "end": end, "label": label, "score": min(target, 1.0)}
 
 
 def _add_relations(records: list[Record], teachers: Sequence[ExtractionPipeline], student: ExtractionConfig) -> None:

@@ -179,7 +179,7 @@ class ExtractionTrainer(ScoringTrainer):
             self.validate(self.fair)
         if out_of_fold:
             self.pool_folds(*out_of_fold)
-        if self.model.config.threshold is None:
+        if self.model.config.threshold is None and not self.is_stage:
             logger.info("%s", describe_calibration(self.summary.setdefault("calibration_answers", {})))
         if self._last_lessons:
             self._close()
