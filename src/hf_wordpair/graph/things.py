@@ -25,7 +25,7 @@ class Things:
     """
 
     def __init__(self, records: Sequence[Record], aliases: Aliases | None = None) -> None:
-        self._aliases = {_alias_key(alias): name for alias, name in (aliases or {}).items()}
+        self._aliases = {_alias_key(alias): spelling_of(name) for alias, name in (aliases or {}).items()}
         self._aliases = {_alias_key(name): name for name in self._aliases.values()} | self._aliases
         self.given_names: dict[Hashable, str] = {}
         self._records = records
@@ -59,7 +59,7 @@ class Things:
             concepts = {concept} if concept else self._concepts.get(local) or self._concepts.get(full, set())
             thing: Hashable = full
             if given := next(filter(None, map(self._given, (name, local, full))), None):
-                self.given_names[thing := name_of(full.label, spelling_of(given))] = given
+                self.given_names[thing := name_of(full.label, given)] = given
             elif len(concepts) == 1:
                 thing = (name.label, None, *concepts)
             yield key, spelling, thing
