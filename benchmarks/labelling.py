@@ -34,7 +34,7 @@ ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FIRST, RANDOM_SIZES = 50, (100, 200, 400)
 # Each round of suggestions labels up to this share of the words that random choice has at its largest size.
 SUGGESTED_SHARES = (0.25, 0.42, 0.6)
-CORRUPTED_SHARE, AUDITED = 0.05, 1000
+CORRUPTED_SHARE, AUDITED = 0.05, 500
 
 
 def words(records: list[Record]) -> int:
