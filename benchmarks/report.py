@@ -66,15 +66,6 @@ def describe_model(config: dict[str, Any]) -> str:
     return f"MRC-I2DP, {'one pass' if config['one_pass'] else 'a pass for each query'}, {config['span_terms']} of terms"
 
 
-def describe_settings(result: Result) -> str:
-    """For a paper's recipe, name what the flags change beside the encoder and the epochs, which have columns."""
-    flags = result["setup"]["train"]
-    if not any("-paper-" in flag for flag in flags):
-        return "ours"
-    changed = "--learning_rate" in flags
-    return "the paper's" + (f", at learning rate {flags[flags.index('--learning_rate') + 1]}" if changed else "")
-
-
 def scores_of(result: Result) -> list[dict[str, Any]]:
     """Each run's scores: on the test split if that was scored."""
     return [run["summary"]["scores"]["test" if result["setup"]["test"] else "validation"] for run in result["runs"]]
@@ -89,7 +80,7 @@ def accuracy_row(result: Result) -> Row:
     return {
         "Corpus": f"{corpus.title}, {corpus.average}",
         "Model": describe_model(config),
-        "Settings": describe_settings(result),
+        "Settings": "the paper's" if any("-paper-" in flag for flag in setup["train"]) else "ours",
         "Ablation": setup.get("ablation", "").replace("_", " "),
         "Encoder": config["base_model_id"].split("/")[-1],
         "Training texts": summary["training_records"],
