@@ -151,7 +151,7 @@ def test_two_processes_train_and_score_as_one_does(architecture, flags, tmp_path
         "--eval_steps",
         "60",
         "--dataloader_drop_last",
-        "--train_on_held_out",
+        "--train_on_held_out=true",
     ]
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
