@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -22,6 +23,7 @@ from .arguments import ExtractionArguments, default_epochs, default_learning_rat
 from .calibration import describe_calibration, start_calibration
 from .checks import check_lengths, check_trainer_inputs, own_arguments
 from .collators import ExtractionDataCollator
+from .cpu_step import quick_step
 from .examples import EpochSampler, WindowDataset
 from .progress import TrainingProgress
 from .rehearsal import note_inherited_labels, rehearse
@@ -127,8 +129,8 @@ class ExtractionTrainer(ScoringTrainer):
         if self.fair and self.history.is_trained:
             self.baseline = "before", self.gold_and_found(self.fair)[1]
         lessons = rehearse([*self.gold, *self.fair], parent)
-        self._lessons, self._last_lessons = lessons[: len(self.gold)], lessons[len(self.gold) :]
-        self._set_windows(WindowDataset(self._lessons, self.processing_class, config))
+        self._last_lessons = lessons[len(self.gold) :]
+        self._set_windows(WindowDataset(lessons[: len(self.gold)], self.processing_class, config))
         closes = own_setting(self.args, "train_on_held_out")
         if not (is_held_out and len(self.windows) < closing.MOST_WINDOWS if closes is None else closes):
             self._last_lessons = []
@@ -239,7 +241,8 @@ class ExtractionTrainer(ScoringTrainer):
             words = inputs["word_index"]
             hidden = (words >= 0) & (torch.rand(words.shape, device=words.device) < MASKED_SHARE)
             inputs = {**inputs, "input_ids": inputs["input_ids"].masked_fill(hidden, mask)}
-        loss = super().training_step(model, inputs, *args, **kwargs)
+        with quick_step(self.model) if self.args.use_cpu else nullcontext():
+            loss = super().training_step(model, inputs, *args, **kwargs)
         if not loss.isfinite():
             raise ValueError(
                 f"The loss became {loss.item()} at step {self.state.global_step + 1}, so training stopped. "
