@@ -107,6 +107,11 @@ class ExtractionConfig(PretrainedConfig):
         pipelines = {TASK: {"impl": "pipeline_extraction.ExtractionPipeline", "pt": ["AutoModel"], "type": "text"}}
         super().__post_init__(**{**kwargs, "custom_pipelines": pipelines})
 
+    def thresholds(self) -> tuple[float, float]:
+        """For entities and for relations."""
+        fitted = self.entity_threshold, self.relation_threshold
+        return fitted if self.threshold is None else (self.threshold, self.threshold)
+
     @classmethod
     def own_fields(cls) -> list[Field[Any]]:
         """Return the fields that transformers does not define."""

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -57,6 +58,9 @@ class Decoder:
 
     def drop_overlaps(self, spans: Sequence[Span], limit: int | None = None) -> list[Span]:
         """Keep, best first, each span that may stand beside those already kept. Return them in text order."""
+        ordered = sorted(spans)
+        if all(one.last < other.first for one, other in pairwise(ordered)):
+            return ordered
         kept: list[Span] = []
         widest = max((span.last - span.first for span in spans), default=0)
         for span in sorted(spans, key=lambda span: -span.score):
@@ -140,6 +144,8 @@ def _allowed_joins(config: ExtractionConfig) -> Tensor:
 
 def _one_link_per_cell(spans: list[Span], links: list[Link]) -> list[Link]:
     """The table joins words, not labels: where a span has two labels, the surer one takes the relation."""
+    if not links[1:]:
+        return links
     by_sureness = sorted(links, key=lambda link: spans[link.head].score + spans[link.tail].score)
     return sorted({(spans[link.head][:2], spans[link.tail][:2], link.label): link for link in by_sureness}.values())
 

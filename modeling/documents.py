@@ -27,6 +27,8 @@ class WindowIndex:
 
     def most_central(self, start: int, end: int) -> int:
         """Return the window with the most context on both sides: its answer for this stretch is the one kept."""
+        if len(self.starts) == 1:
+            return 0
         return max(self.holding(start, end), key=lambda at: min(start - self.starts[at], self.ends[at] - end))
 
 
@@ -68,7 +70,7 @@ def place_record(
 
 
 def merge_entities(
-    text: str, windows: Sequence[Offsets], findings: Sequence[Findings], config: ExtractionConfig, decoder: Decoder
+    text: str, windows: Sequence[Offsets], findings: Sequence[Findings], labels: Sequence[str], decoder: Decoder
 ) -> tuple[list[Entity], list[list[int | None]]]:
     """Return the text's entities, and for each window's spans the index of the entity, or None if it lost."""
     index = WindowIndex(windows)
@@ -85,7 +87,7 @@ def merge_entities(
         {
             "start": first,
             "end": last + 1,
-            "label": config.entity_labels[label],
+            "label": labels[label],
             "text": text[first : last + 1],
             "score": round(score, SCORE_DIGITS),
         }
@@ -99,7 +101,7 @@ def merge_relations(
     windows: Sequence[Offsets],
     findings: Sequence[Findings],
     numbers: Sequence[Sequence[int | None]],
-    config: ExtractionConfig,
+    labels: Sequence[str],
 ) -> list[Relation]:
     """Return each relation once. `numbers` gives, for each window's spans, the index of the entity."""
     index = WindowIndex(windows)
@@ -107,12 +109,12 @@ def merge_relations(
     for at, (words, (spans, links)) in enumerate(zip(windows, findings, strict=True)):
         for link in links:
             head, tail = numbers[at][link.head], numbers[at][link.tail]
-            ends = spans[link.head], spans[link.tail]
-            start, end = words[min(span.first for span in ends)][0], words[max(span.last for span in ends)][1]
+            one, other = spans[link.head], spans[link.tail]
+            start, end = words[min(one.first, other.first)][0], words[max(one.last, other.last)][1]
             if head is not None and tail is not None and index.most_central(start, end) == at:
                 scores[head, tail, link.label] = link.score
     return [
-        {"head": head, "tail": tail, "label": config.relation_labels[label], "score": round(score, SCORE_DIGITS)}
+        {"head": head, "tail": tail, "label": labels[label], "score": round(score, SCORE_DIGITS)}
         for (head, tail, label), score in sorted(scores.items())
     ]
 

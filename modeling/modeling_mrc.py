@@ -222,17 +222,20 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
         >>> model(**tokenizer(["Mara Voss runs Norvia Labs."], return_tensors="pt")).logits.shape  # with 3 labels
         torch.Size([1, 3, 6, 6])
         """
+        # First, since finding their sizes waits for the device.
+        text_places = _text_places(word_index)
+        text_words = word_index.gather(1, text_places)[:: 1 if self.config.one_pass else len(self.config.entity_labels)]
+        is_word = word_mask(text_words)
         embeddings = self.get_input_embeddings()(input_ids)
         if self.segment is not None:
             embeddings = self.segment(embeddings, word_index)
         tokens = self.dropout(self.encoder(inputs_embeds=embeddings, attention_mask=attention_mask)[0])
-        queried, word_index = self._read(tokens, word_index, query_index)
+        queried = self._read(tokens, text_places, query_index)
 
         # The word-boundary mask: only a word's first token can start a span, and only its last can end one.
-        is_word = word_mask(word_index)
         # As floats, since Apple's MPS reduces no integers.
-        places = torch.arange(word_index.shape[1], device=tokens.device).float().expand_as(word_index)[..., None]
-        firsts, lasts = (pool(places, word_index, is_word.shape[1], edge).long().mT for edge in ("amin", "amax"))
+        places = torch.arange(text_words.shape[1], device=tokens.device).float().expand_as(text_words)[..., None]
+        firsts, lasts = (pool(places, text_words, is_word.shape[1], edge).long().mT for edge in ("amin", "amax"))
         spans = self.span_encoder(queried).take_along_dim(firsts[..., None], -2).take_along_dim(lasts[:, None], -1)
 
         if self.gives_only_logits and labels is None and not self.config.pointer_threshold:  # the pointers bar nothing
@@ -266,18 +269,19 @@ class MRCI2DPForEntityExtraction(ExtractionModel):
             loss = torch.lerp(pointers, pairs, self.config.span_loss_weight)  # Eq. 19
         return MRCI2DPOutput(loss, logits.masked_fill(~mask, MASKED), starts, ends, spans)
 
-    def _read(self, tokens: Tensor, word_index: Tensor, query_index: Tensor) -> tuple[QueriedText, Tensor]:
-        """Cut the text's tokens out of each row, and return them with the word of each: (window, token)."""
+    def _read(self, tokens: Tensor, text_places: Tensor, query_index: Tensor) -> QueriedText:
         count = len(self.config.entity_labels)
-        is_text = word_index >= 0
-        offsets = torch.arange(max(int(is_text.sum(1).max()), 1), device=tokens.device)
-        places = (is_text.int().argmax(1, keepdim=True) + offsets).clamp(max=tokens.shape[1] - 1)
-        states = tokens[torch.arange(len(tokens), device=tokens.device)[:, None], places]
-        word_index = word_index.gather(1, places)
+        states = tokens[torch.arange(len(tokens), device=tokens.device)[:, None], text_places]
         if self.condition is not None:
-            return self.condition(states, pool(tokens, query_index, count, "mean")), word_index
-        summaries = tokens[:, :1].unflatten(0, (-1, count))
-        return QueriedText(states.unflatten(0, (-1, count)), summaries), word_index[::count]
+            return self.condition(states, pool(tokens, query_index, count, "mean"))
+        return QueriedText(states.unflatten(0, (-1, count)), tokens[:, :1].unflatten(0, (-1, count)))
+
+
+def _text_places(word_index: Tensor) -> Tensor:
+    """Return (row, token): where each row has its text, and after that some places that are no word's."""
+    is_text = word_index >= 0
+    offsets = torch.arange(max(int(is_text.sum(1).max()), 1), device=word_index.device)
+    return (is_text.int().argmax(1, keepdim=True) + offsets).clamp(max=word_index.shape[1] - 1)
 
 
 def spliced_spans(spans: Tensor) -> Tensor:

@@ -142,12 +142,12 @@ class WordPairForJointExtraction(ExtractionModel):
         >>> model(**tokenizer(["Mara Voss runs Norvia Labs."], return_tensors="pt")).logits.shape  # 3 + 2 labels
         torch.Size([1, 7, 6, 6])
         """
+        mask = word_mask(word_index)  # first, since finding its size waits for the device
         embeddings = self.get_input_embeddings()(input_ids)
         if self.markers is not None:
             embeddings, marker_places = self.markers(embeddings, attention_mask)
         tokens = self.encoder(inputs_embeds=embeddings, attention_mask=attention_mask)[0]
 
-        mask = word_mask(word_index)
         words = mask.shape[1]
         states = pool(tokens, word_index, words, "amax")
         if self.markers is not None:

@@ -2,7 +2,10 @@
 
 import sys
 import threading
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
@@ -13,6 +16,7 @@ from transformers import Pipeline
 from .batches import cut_batches, run_batches, usable_threads
 from .decoding import Decoder, check_labels
 from .documents import Offsets, merge_entities, merge_relations, place_record
+from .int8 import SAMPLE
 from .integrity import check_tokenizer
 from .precision import WeightWatch, check_precision, inference_copy
 from .records import ANSWERS, Record, keep_asked_labels, start_record, with_answers
@@ -23,6 +27,7 @@ CHUNK_TEXTS = 1024
 CHUNK_CHARACTERS = 500_000
 
 _COPY_LOCK = threading.Lock()
+_NOTHING = Findings([], [])
 
 
 class WindowTokenizer(Protocol):
@@ -104,7 +109,7 @@ class ExtractionPipeline(Pipeline):
                 A relation that is named keeps both its ends.
             flat: True lets no entities overlap, False lets them nest. The default follows the training data.
             given_entities: keep each input's own `entities`, and find only the relations between them.
-            precision: `"auto"`, `"float32"`, `"bfloat16"` or `"float16"`.
+            precision: `"auto"`, `"float32"`, `"bfloat16"`, `"float16"` or `"int8"`.
             batch_size: the most windows in one batch, to save memory.
         """
         chosen = Options(**self.defaults | self._sanitize_parameters(**options)[0])
@@ -116,12 +121,6 @@ class ExtractionPipeline(Pipeline):
         check_precision(chosen.precision)
         decoder = Decoder(self.model.config, chosen.threshold, chosen.flat)
 
-        def extract(chunks: Iterable[Sequence[Any]]) -> Iterator[Record]:
-            for chunk in chunks:
-                with usable_threads():
-                    documents = self._forward(self.preprocess(chunk, chosen), decoder, chosen)
-                yield from self.postprocess(documents, decoder, chosen)
-
         if hasattr(inputs, "iterrows"):  # iterating a pandas table gives its column names
             if "text" in inputs and (missing := inputs.index[inputs["text"].isna()].tolist()):
                 raise ValueError(f"Row {missing[0]!r} of the table has no text. Drop such rows, or fill them with ''.")
@@ -129,15 +128,36 @@ class ExtractionPipeline(Pipeline):
         if isinstance(inputs, Mapping) and isinstance(inputs.get("text"), list):  # a batch of `Dataset.map`
             columns = {name: inputs[name] for name in ["text", "entities"][: 1 + chosen.given_entities]}
             rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-            records = list(extract(_chunks(rows, CHUNK_TEXTS)))
+            records = self._extract(rows, decoder, chosen)
             if (table := getattr(inputs, "pa_table", None)) is not None:  # a first batch with no answers shows no types
                 return with_answers(table, records, sys.modules["pyarrow"])
             return {name: [record[name] for record in records] for name in ANSWERS}  # type: ignore[literal-required]
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable | torch.utils.data.Dataset):
-            return next(extract([[inputs]]))
+            return self._extract([inputs], decoder, chosen)[0]
         if hasattr(inputs, "__len__"):
-            return list(extract(_chunks(inputs, CHUNK_TEXTS)))
-        return extract(_chunks(inputs, 8))
+            return self._extract(inputs, decoder, chosen)
+        return (record for chunk in _chunks(inputs, 8) for record in self._extract(chunk, decoder, chosen))
+
+    def _extract(self, inputs: Iterable[Any], decoder: Decoder, options: Options) -> list[Record]:
+        """While the network reads one chunk, the next is tokenized and the last is made into records."""
+        chunks = _chunks(inputs, CHUNK_TEXTS)
+        records: list[Record] = []
+        ready: list[list[Document]] = []
+
+        def prepare() -> None:
+            if chunk := next(chunks, None):
+                ready.append(self.preprocess(chunk, options))
+
+        def finish(documents: list[Document]) -> None:
+            records.extend(self.postprocess(documents, decoder, options))
+
+        with usable_threads():
+            prepare()
+            done: list[Document] = []
+            while ready:
+                done = self._forward(ready.pop(), decoder, options, deque([prepare, partial(finish, done)]))
+            finish(done)
+        return records
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         if unknown := sorted(options.keys() - set(Options._fields)):
@@ -146,18 +166,24 @@ class ExtractionPipeline(Pipeline):
 
     def preprocess(self, inputs: Sequence[Any], options: Options) -> list[Document]:  # type: ignore[override]
         config = self.model.config
-        records = [start_record(item, config.entity_labels if options.given_entities else None) for item in inputs]
+        given_labels = config.entity_labels if options.given_entities else None
+        records = [start_record(item, given_labels) for item in inputs]
         documents = []
         for record, windows in zip(records, self.tokenizer.split_windows([r["text"] for r in records]), strict=True):
             offsets, pieces = [window[0] for window in windows], [window[1] for window in windows]
-            findings, numbers = place_record(record, offsets, config, widen=True)
-            documents.append(Document(record, offsets, pieces, findings, numbers if options.given_entities else None))
+            if options.given_entities:
+                documents.append(Document(record, offsets, pieces, *place_record(record, offsets, config, widen=True)))
+            else:
+                documents.append(Document(record, offsets, pieces, [_NOTHING] * len(windows), None))
         return documents
 
     def _forward(  # type: ignore[override]
-        self, documents: list[Document], decoder: Decoder, options: Options
+        self, documents: list[Document], decoder: Decoder, options: Options, meanwhile: deque[Callable[[], None]]
     ) -> list[Document]:
-        """Fill in the findings, longest windows first. Tables are large, so each is decoded as soon as it is made."""
+        """Fill in the findings, longest windows first. Tables are large, so each is decoded as soon as it is made.
+
+        A GPU works until its table is asked for, so a job of `meanwhile` is done before each is.
+        """
         network = self.network(options.precision)
         queue = [(document, at) for document in documents for at in range(len(document.pieces))]
         queue.sort(key=lambda item: -sum(map(len, item[0].pieces[item[1]])))
@@ -168,6 +194,7 @@ class ExtractionPipeline(Pipeline):
         @torch.inference_mode()
         def read(batch: Sequence[tuple[Document, int]]) -> None:
             logits = network(**{name: values.to(self.device) for name, values in collate(batch).items()}).logits
+            _do_one(meanwhile)
             given: list[list[Span]] = [document.findings[at].spans for document, at in batch]
             found = decoder(logits, given if options.given_entities else None)
             for (document, at), findings in zip(batch, found, strict=True):
@@ -178,19 +205,21 @@ class ExtractionPipeline(Pipeline):
 
         batches = cut_batches(queue, tokens, self.device, options.batch_size)
         run_batches(read, batches, self.device)
+        while meanwhile:
+            _do_one(meanwhile)
         return documents
 
     def postprocess(  # type: ignore[override]
         self, documents: list[Document], decoder: Decoder, options: Options
     ) -> Iterator[Record]:
-        config = self.model.config
+        entity_labels, relation_labels = self.model.config.entity_labels, self.model.config.relation_labels
         for record, offsets, _, findings, given_numbers in documents:
             numbers: Sequence[Sequence[int | None]] | None = given_numbers
             if numbers is None:
-                record["entities"], numbers = merge_entities(record["text"], offsets, findings, config, decoder)
-            record["relations"] = merge_relations(offsets, findings, numbers, config)
+                record["entities"], numbers = merge_entities(record["text"], offsets, findings, entity_labels, decoder)
+            record["relations"] = merge_relations(offsets, findings, numbers, relation_labels)
             if options.labels:
-                keep_asked_labels(record, options.labels, config.entity_labels, config.relation_labels)
+                keep_asked_labels(record, options.labels, entity_labels, relation_labels)
             yield record
 
     def network(self, precision: str) -> nn.Module:
@@ -204,7 +233,20 @@ class ExtractionPipeline(Pipeline):
             return self._networks[precision]
 
     def make_network(self, precision: str) -> nn.Module:
-        return inference_copy(self.model, precision)
+        return inference_copy(self.model, precision, self._sample)
+
+    def _sample(self) -> dict[str, Tensor]:
+        inputs = self.tokenizer.collate(windows[0][1] for windows in self.tokenizer.split_windows(SAMPLE))
+        some = slice(None, None, len(inputs["input_ids"]) // len(SAMPLE))  # a text may have a row for each query
+        return {name: inputs[name][some] for name in ("input_ids", "attention_mask")}
+
+
+def _do_one(jobs: deque[Callable[[], None]]) -> None:
+    job = None
+    with suppress(IndexError):  # another worker may take the last
+        job = jobs.popleft()
+    if job:
+        job()
 
 
 def _chunks(inputs: Any, size: int) -> Iterator[list[Any]]:

@@ -4,13 +4,17 @@ The fast paths rest on private parts of torch. A checkpoint's code must outlive 
 """
 
 import copy
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-PRECISIONS = ("auto", "float32", "bfloat16", "float16")
+from .int8 import int8_layers
+
+PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
 _TYPICAL_ROWS = 512
 _VALUES_WATCHED = 16
 
@@ -74,20 +78,33 @@ def has_native_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     with suppress(Exception):
-        return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        is_native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        return is_native and torch.ops.mkldnn._is_mkldnn_bf16_supported()  # false if oneDNN is told not to use it
     with suppress(Exception):  # the public way, in later releases
         return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return False
 
 
-def inference_copy(model: nn.Module, precision: str) -> nn.Module:
-    """Cast the weights once, leaving the caller's model as it is. `"float32"` shares them, and runs stock code."""
+def inference_copy(model: Any, precision: str, sample: Callable[[], dict[str, Tensor]] | None = None) -> nn.Module:
+    """Cast the weights once, leaving the caller's model as it is. `"float32"` shares them, and runs stock code.
+
+    int8 needs a `sample` of the encoder's inputs.
+    """
     device = next(model.parameters()).device
     dtype = _choose_dtype(precision, device)
-    cast = {id(weight): nn.Parameter(weight.detach().to(dtype), requires_grad=False) for weight in model.parameters()}
-    fast = copy.deepcopy(model, memo=cast).eval()
-    vars(fast).pop("forward", None)  # Accelerate's autocast wrapper, on a model that is being trained
     is_x86 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    layers: dict[nn.Module, nn.Module] = {}
+    if is_x86 and sample and (precision == "int8" or (precision == "auto" and dtype == torch.float32)):
+        with suppress(Exception):
+            layers = int8_layers(model.encoder, sample(), dtype)
+    if precision == "int8" and not layers:
+        raise ValueError("int8 needs an x86 processor, and an encoder whose states it keeps. Use the precision 'auto'.")
+    swapped: dict[int, Any] = {id(linear): layer for linear, layer in layers.items()}
+    unused = {weight for linear in layers for weight in linear.parameters()}
+    for weight in set(model.parameters()) - unused:
+        swapped[id(weight)] = nn.Parameter(weight.detach().to(dtype), requires_grad=False)
+    fast = copy.deepcopy(model, memo=swapped).eval()
+    vars(fast).pop("forward", None)  # Accelerate's autocast wrapper, on a model that is being trained
     if is_x86 and precision != "float32" and dtype == _choose_dtype("auto", device):
         _pack(fast)
     return fast
@@ -99,7 +116,7 @@ def check_precision(precision: str) -> None:
 
 
 def _choose_dtype(precision: str, device: torch.device) -> torch.dtype:
-    if precision != "auto":
+    if precision not in ("auto", "int8"):
         return getattr(torch, precision)
     if has_native_bfloat16(device):
         return torch.bfloat16

@@ -106,6 +106,12 @@ def keep_labels(record: Record, entity_labels: Collection[str], relation_labels:
     keep_entities(record, [entity["label"] in entity_labels for entity in record["entities"]])
 
 
+def keep_above(record: Record, entity_threshold: float, relation_threshold: float) -> None:
+    """Remove what does not exceed its threshold. What has no score stays."""
+    record["relations"] = [each for each in record.get("relations") or () if each.get("score", 2) > relation_threshold]
+    keep_entities(record, [each.get("score", 2) > entity_threshold for each in record["entities"]])
+
+
 def keep_entities(record: Record, wanted: Sequence[bool]) -> None:
     """Remove the entities that are not wanted, and the relations that lose an end."""
     moved = {old: new for new, old in enumerate(compress(range(len(wanted)), wanted))}

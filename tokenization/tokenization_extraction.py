@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -162,8 +163,14 @@ class ExtractionTokenizer(TokenizersBackend):
         """Return the model's padded inputs for several windows, each given as its words' token ids."""
         rows = [row for pieces in windows for row in self.build_rows(pieces)]
         length = max(len(row["input_ids"]) for row in rows)
-        rows = [self._pad_row(row, length) for row in rows]
-        return {name: torch.from_numpy(np.array([row[name] for row in rows], dtype=np.int64)) for name in rows[0]}
+        fills = {"input_ids": self._pad_id, "attention_mask": 0}
+        inputs = {}
+        for name in rows[0]:
+            values = np.full((len(rows), length), fills.get(name, -1), dtype=np.int64)
+            is_filled = np.arange(length) < np.array([len(row[name]) for row in rows])[:, None]
+            values[is_filled] = np.fromiter(chain.from_iterable(row[name] for row in rows), np.int64)
+            inputs[name] = torch.from_numpy(values)
+        return inputs
 
     def __call__(
         self, text: str | Sequence[str], truncation: bool = False, max_length: int | None = None, **kwargs: Any
@@ -206,13 +213,9 @@ class ExtractionTokenizer(TokenizersBackend):
             padded[name] = convert(_fill_up(encoded_inputs[name], ids))
         return padded
 
-    def _pad_row(self, row: EncoderInput, length: int) -> EncoderInput:
-        fill = {"input_ids": self._pad_id, "attention_mask": 0}
-        return {name: values + [fill.get(name, -1)] * (length - len(values)) for name, values in row.items()}
-
     def _frame(self, before: list[int], pieces: Sequence[Sequence[int]], after: list[int]) -> EncoderInput:
         """Lay out `[CLS] before text [SEP] after`."""
-        input_ids = [self._cls_id, *before, *(piece for word in pieces for piece in word), self._sep_id, *after]
+        input_ids = [self._cls_id, *before, *chain.from_iterable(pieces), self._sep_id, *after]
         words = [index for index, word in enumerate(pieces) for _ in word]
         return {
             "input_ids": input_ids,

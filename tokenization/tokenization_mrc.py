@@ -35,7 +35,7 @@ class MRCI2DPTokenizer(ExtractionTokenizer):
         rows = []
         for prefix, owners in self._prefixes:
             row = self._frame(prefix, pieces, [])
-            rows.append(self._pad_row({**row, "query_index": [-1, *owners]}, len(row["input_ids"])))
+            rows.append({**row, "query_index": [-1, *owners] + [-1] * (len(row["input_ids"]) - len(owners) - 1)})
         return rows
 
 

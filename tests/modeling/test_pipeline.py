@@ -14,6 +14,7 @@ from transformers.pipelines.pt_utils import KeyDataset
 from transformers.utils import ModelOutput
 
 import hf_wordpair
+from hf_wordpair.modeling.decoding import Decoder
 from hf_wordpair.modeling.tables import MASKED
 
 SENTENCE = "Mara Voss runs Zentrix."
@@ -262,3 +263,19 @@ def test_numpy_numbers_are_numbers(extract):
     assert found(extract(SENTENCE, **options)) == found(extract(SENTENCE, threshold={"Org": np.float16(0.5)})) == ANSWER
     (result,) = extract(Dataset.from_list(RECORDS[1:2]).to_pandas(), given_entities=True)
     assert found(json.loads(json.dumps(result))) == ANSWER
+
+
+def test_the_next_chunk_is_tokenized_before_a_table_is_asked_for(checkpoint, monkeypatch):
+    extract, events = hf_wordpair.load(checkpoint, precision="float32"), []
+    expected = extract(TEXTS[:3])
+    monkeypatch.setattr("hf_wordpair.modeling.pipeline_extraction.CHUNK_TEXTS", 1)
+
+    def noting(owner, name):
+        original = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *args, **kwargs: events.append(name) or original(*args, **kwargs))
+
+    noting(extract, "preprocess")
+    noting(extract.network("float32"), "forward")
+    noting(Decoder, "__call__")
+    assert list(map(found, extract(TEXTS[:3]))) == list(map(found, expected))
+    assert events[:4] == ["preprocess", "forward", "preprocess", "__call__"]

@@ -93,5 +93,5 @@ def test_the_limit_on_one_window_does_not_apply_to_entities_that_overlap_from_wi
     config = WordPairConfig(entity_labels=["A"], overlap="none")
     windows = [[(at, at + 1), (at + 1, at + 2)] for at in range(2000)]
     findings = [Findings([Span(0, 1, 0, 0.9)], []) for _ in windows]
-    entities, _ = merge_entities("x" * 2001, windows, findings, config, Decoder(config))
+    entities, _ = merge_entities("x" * 2001, windows, findings, config.entity_labels, Decoder(config))
     assert [entity["start"] for entity in entities] == list(range(0, 2000, 2))

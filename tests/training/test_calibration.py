@@ -31,8 +31,8 @@ def simulate(count, slope):
     def extract(threshold=None):
         decoder, found = Decoder(config, threshold), []
         for findings in decoder(logits):
-            entities, numbers = merge_entities("a b", WORDS, [findings], config, decoder)
-            relations = merge_relations(WORDS, [findings], numbers, config)
+            entities, numbers = merge_entities("a b", WORDS, [findings], config.entity_labels, decoder)
+            relations = merge_relations(WORDS, [findings], numbers, config.relation_labels)
             found.append({"text": "a b", "entities": entities, "relations": relations})
         return gold, found
 

@@ -15,6 +15,7 @@ def open_session(graph: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     options.add_session_config_entry("session.force_spinning_stop", "1")  # between runs, the head needs the cores
+    options.add_session_config_entry("session.x64quantprecision", "1")  # without VNNI, int8 would saturate
     options.log_severity_level = 3
     # On a CPU, that fused operator takes several times as long as its two parts.
     return onnxruntime.InferenceSession(

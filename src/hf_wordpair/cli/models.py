@@ -34,7 +34,7 @@ def add_extraction_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--given_entities", action="store_true", help="keep the input's entities, and find the relations between them"
     )
-    group.add_argument("--precision", choices=("auto", "float32", "bfloat16", "float16"), default="auto")
+    group.add_argument("--precision", choices=("auto", "float32", "bfloat16", "float16", "int8"), default="auto")
     group.add_argument("--batch_size", type=int, help="the most windows in one batch, to save memory")
     add_device_argument(group)
 

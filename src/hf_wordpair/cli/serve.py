@@ -7,6 +7,8 @@ import os
 import signal
 import socket
 
+from hf_wordpair.serving import MOST_CHARACTERS
+
 from .models import add_model_arguments, load_pipeline
 from .reading import at_least_one
 
@@ -21,7 +23,7 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine alone)")
     parser.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: 8000)")
     parser.add_argument(
-        "--max_characters", type=at_least_one, default=1_000_000, help="in one request (default: a million)"
+        "--max_characters", type=at_least_one, default=MOST_CHARACTERS, help="in one request (default: %(default)s)"
     )
     args = parser.parse_args(argv)
     try:

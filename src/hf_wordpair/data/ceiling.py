@@ -50,6 +50,7 @@ def read_back(
             else gold
             for gold, words in zip(place_record(record, offsets, config)[0], offsets, strict=True)
         ]
-        entities, numbers = merge_entities(record["text"], offsets, findings, config, decoder)
-        found.append({**record, "entities": entities, "relations": merge_relations(offsets, findings, numbers, config)})
+        entities, numbers = merge_entities(record["text"], offsets, findings, config.entity_labels, decoder)
+        relations = merge_relations(offsets, findings, numbers, config.relation_labels)
+        found.append({**record, "entities": entities, "relations": relations})
     return found

@@ -22,6 +22,7 @@ from hf_wordpair.checkpoints.saving import check_room_for_model, replacing_model
 from hf_wordpair.formats import Report
 from hf_wordpair.formats.output import OutputFolder, check_name
 from hf_wordpair.metrics import score
+from hf_wordpair.modeling.int8 import MIN_SIMILARITY
 from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
 from hf_wordpair.modeling.precision import inference_copy
 from hf_wordpair.publishing.files import checkpoint_contents
@@ -31,7 +32,6 @@ from .tracing import trace
 
 logger = logging.getLogger(__name__)
 
-MIN_SIMILARITY = 0.99
 MIN_AGREEMENT = 0.97
 # With fewer answers than this, one borderline answer would decide the verdict.
 MIN_ANSWERS = 100

@@ -12,7 +12,7 @@ from hf_wordpair.data.passages import sentence_edges
 from hf_wordpair.formats.characters import one_line
 from hf_wordpair.formats.documents.rows import ORIGIN_KEYS
 from hf_wordpair.metrics.keys import EntityKey, RelationKey, entity_keys, relation_keys
-from hf_wordpair.modeling.records import Record, keep_entities
+from hf_wordpair.modeling.records import Record, keep_above
 
 from .things import Aliases, Things
 
@@ -75,8 +75,7 @@ def build_graph(
 
 def _above(record: Record, threshold: float) -> Record:
     kept = record.copy()
-    kept["relations"] = [each for each in record.get("relations") or () if each.get("score", 2) > threshold]
-    keep_entities(kept, [entity.get("score", 2) > threshold for entity in record["entities"]])
+    keep_above(kept, threshold, threshold)
     return kept
 
 

@@ -7,6 +7,8 @@ from hf_wordpair.formats.documents.rows import BadRow, Row
 from hf_wordpair.formats.labelled.draft import Fields
 from hf_wordpair.modeling.records import Record
 
+from .halving import answer_each
+
 # Enough texts to fill batches of like length, and few enough that a kill loses seconds.
 CHUNK_ROWS = 512
 CHUNK_CHARACTERS = 100_000
@@ -35,14 +37,14 @@ def cut_chunks(rows: Iterable[Row | BadRow], most_rows: int = CHUNK_ROWS) -> Ite
 
 
 def extract_chunk(extract: Extract, chunk: Sequence[Row | BadRow]) -> Outcome:
-    """Return the chunk's records and failures. One refused text fails a whole call, so halving finds it."""
     rows = [row for row in chunk if isinstance(row, Row)]
-    try:
-        records = extract([row.fields for row in rows]) if rows else []
-        traced = list(map(Row.trace, rows, records))
-        return Outcome(traced, [row.message for row in chunk if isinstance(row, BadRow)])
-    except ValueError as error:
-        if len(chunk) == 1:
-            return Outcome([], [f"{rows[0].where}: {error}"])
-    first, second = (extract_chunk(extract, half) for half in (chunk[: len(chunk) // 2], chunk[len(chunk) // 2 :]))
-    return Outcome(first.records + second.records, first.failures + second.failures)
+    answers = answer_each(lambda some: extract([row.fields for row in some]), rows)
+    outcome = Outcome([], [])
+    for row in chunk:
+        if isinstance(row, BadRow):
+            outcome.failures.append(row.message)
+        elif isinstance(answer := next(answers), Exception):
+            outcome.failures.append(f"{row.where}: {answer}")
+        else:
+            outcome.records.append(row.trace(answer))
+    return outcome

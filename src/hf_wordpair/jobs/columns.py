@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pyarrow
@@ -12,6 +13,8 @@ from hf_wordpair.checkpoints.loading import load
 from hf_wordpair.formats.characters import excerpt
 from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
 from hf_wordpair.modeling.records import ANSWERS, with_answers
+
+from .halving import answer_each
 
 logger = logging.getLogger(__name__)
 
@@ -63,17 +66,12 @@ class BatchExtractor:
                 "%d row(s) have no %r, and get no answer: %s", len(missing), self.text_column, excerpt(missing)
             )
         inputs = [{"text": texts[at]} | ({} if given is None else {"entities": given[at]}) for at in present]
-        found = dict(zip(present, self._naming_rows(inputs, [rows[at] for at in present]), strict=True))
-        return list(map(found.get, range(len(texts))))
-
-    def _naming_rows(self, inputs: list[Any], rows: list[Any]) -> list[Any]:
-        try:
-            return self.extract(inputs, **self.options)
-        except ValueError as error:
-            if not inputs[1:]:
-                raise ValueError(f"Row {rows[0]!r}: {error}") from None
-        half = len(inputs) // 2
-        return self._naming_rows(inputs[:half], rows[:half]) + self._naming_rows(inputs[half:], rows[half:])
+        found: list[Any] = [None] * len(texts)
+        for at, answer in zip(present, answer_each(partial(self.extract, **self.options), inputs), strict=True):
+            if isinstance(answer, Exception):
+                raise ValueError(f"Row {rows[at]!r}: {answer}")
+            found[at] = answer
+        return found
 
 
 def add_columns(table: Any, model: Model, text_column: str = "text", **options: Any) -> Any:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 from hf_wordpair.data.known_texts import KnownTexts
 from hf_wordpair.formats.labelled.provenance import LABELLER_KEY, SUGGESTED_KEY
 from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
-from hf_wordpair.modeling.records import Record, keep_entities
+from hf_wordpair.modeling.records import Record, keep_above
 from hf_wordpair.tokenization.words import split_words
 
 # Answers down to this chance count as doubts.
@@ -127,7 +127,5 @@ def _choose(prospects: list[Prospect], frequencies: Counter[str], count: int) ->
 
 def _as_task(record: Record, worth: float, config: Any) -> Record:
     """Its pre-labels are what the model answers at its own thresholds."""
-    least = (config.entity_threshold, config.relation_threshold) if config.threshold is None else [config.threshold] * 2
-    record["relations"] = [relation for relation in record["relations"] if relation["score"] > least[1]]
-    keep_entities(record, [entity["score"] > least[0] for entity in record["entities"]])
+    keep_above(record, *config.thresholds())
     return cast(Record, {**record, LABELLER_KEY: "model", SUGGESTED_KEY: max(round(worth, 4), 0.0001)})

@@ -35,16 +35,16 @@ class Tally:
 
     def items(self) -> tuple[list[Flags], Units]:
         """Return for each side whether it has each item, and what the item is sampled with."""
-        documents, passages, _, *sides = self._table()
-        return [side.astype(bool) for side in sides], choose_units(documents, passages)
+        return self._items()[1:]
 
     def items_by_label(self) -> Iterator[tuple[str, list[Flags], Units]]:
-        (sides, units), labels = self.items(), self._table()[2]
+        labels, sides, units = self._items()
         for label, number in sorted(self._labels.items()):
             chosen = labels == number
             yield label, [side[chosen] for side in sides], units[chosen]
 
-    def _table(self) -> Any:
+    def _items(self) -> tuple[Any, list[Flags], Units]:
         """In a fixed order, since that of a set would change how sums round."""
         table = np.array(self._rows, dtype=np.int64).reshape(-1, self._columns).T
-        return table[:, np.lexsort(table[[1, *range(3, self._columns)]])]
+        documents, passages, labels, *sides = table[:, np.lexsort(table[[1, *range(3, self._columns)]])]
+        return labels, [side.astype(bool) for side in sides], choose_units(documents, passages)

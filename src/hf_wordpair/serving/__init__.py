@@ -1,1 +1,3 @@
 """The HTTP server."""
+
+MOST_CHARACTERS = 1_000_000

@@ -19,12 +19,12 @@ from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
 from hf_wordpair.modeling.records import Record, keep_entities
 from hf_wordpair.views import show
 
+from . import MOST_CHARACTERS
 from .batching import Batcher, QueueFullError, size_of
 from .guards import Guard
 
 logger = logging.getLogger(__name__)
 
-MOST_CHARACTERS = 1_000_000
 # An escaped character of JSON takes up to twelve.
 BYTES_FOR_A_CHARACTER = 12
 

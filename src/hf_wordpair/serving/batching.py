@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
+from hf_wordpair.jobs.halving import answer_each
 from hf_wordpair.modeling.records import Record
 
 # For each lane, the most characters in one of its requests, and the most requests that may wait in it.
@@ -77,16 +78,12 @@ class _Lane:
             return batch
 
     def _run(self, jobs: list[Job]) -> None:
-        """One refused text fails a whole call, so halving finds whose it is."""
-        try:
-            inputs = [item for job in jobs for item in job.inputs]
-            records = iter(self._extract(inputs, **json.loads(jobs[0].options)) if jobs else ())
-        except Exception as error:
-            if jobs[1:]:
-                self._run(jobs[: len(jobs) // 2])
-                self._run(jobs[len(jobs) // 2 :])
+        for job, answer in zip(jobs, answer_each(self._answers, jobs, Exception), strict=True):
+            if isinstance(answer, Exception):
+                job.answer.set_exception(answer)
             else:
-                jobs[0].answer.set_exception(error)
-            return
-        for job in jobs:
-            job.answer.set_result([next(records) for _ in job.inputs])
+                job.answer.set_result(answer)
+
+    def _answers(self, jobs: Sequence[Job]) -> list[list[Record]]:
+        records = iter(self._extract([item for job in jobs for item in job.inputs], **json.loads(jobs[0].options)))
+        return [[next(records) for _ in job.inputs] for job in jobs]

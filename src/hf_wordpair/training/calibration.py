@@ -13,7 +13,7 @@ from torch.nn import functional
 from hf_wordpair.metrics.keys import entity_keys, relation_keys
 from hf_wordpair.modeling.configuration_extraction import ExtractionConfig
 from hf_wordpair.modeling.documents import SCORE_DIGITS
-from hf_wordpair.modeling.records import Entity, Record, keep_entities
+from hf_wordpair.modeling.records import Entity, Record, keep_above
 
 # While answers are collected, the logits of entities and of relations are flattened by these slopes, so that no score
 # is rounded to 1. One threshold then reaches down to -3.5 for entities, which is above where an untrained table starts,
@@ -91,10 +91,9 @@ def describe_calibration(answers: Mapping[str, int]) -> str:
     return f"Scores and thresholds were fitted to {counts}{leaning} a prior from other corpora."
 
 
-def rescored(probed: Record, config: ExtractionConfig, threshold: float | None = None) -> Record:
+def rescored(probed: Record, config: ExtractionConfig) -> Record:
     """Return a probed record as the calibrated model gives it."""
     record = deepcopy(probed)
-    threshold = config.threshold if threshold is None else threshold
     for entity in record["entities"]:
         entity["score"] = round(_entity_chance(entity, config), SCORE_DIGITS)
     slope, offset, power = config.relation_calibration
@@ -103,9 +102,7 @@ def rescored(probed: Record, config: ExtractionConfig, threshold: float | None =
         relation["score"] = round(
             _sigmoid(slope * _logit(relation["score"], RELATION_SLOPE) + offset) * ends**power, SCORE_DIGITS
         )
-    least = (config.entity_threshold, config.relation_threshold) if threshold is None else (threshold, threshold)
-    record["relations"] = [relation for relation in record["relations"] if relation["score"] > least[1]]
-    keep_entities(record, [entity["score"] > least[0] for entity in record["entities"]])
+    keep_above(record, *config.thresholds())
     return record
 
 

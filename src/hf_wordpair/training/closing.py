@@ -8,6 +8,7 @@ from transformers import DefaultFlowCallback, Trainer, TrainerControl, set_seed
 from transformers.trainer_callback import CallbackHandler
 from transformers.trainer_utils import IntervalStrategy, SaveStrategy, SchedulerType
 
+from .arguments import without_evaluation
 from .examples import WindowDataset
 from .progress import TrainingProgress
 
@@ -25,9 +26,9 @@ def close(trainer: Any, windows: WindowDataset) -> int:
     args.max_steps = max(round(SHARE_OF_STEPS * trainer.state.global_step), 1)
     args.learning_rate *= SHARE_OF_RATE
     args.lr_scheduler_type, args.lr_scheduler_kwargs, args.warmup_steps = SchedulerType.LINEAR, {}, 0.1
-    args.eval_strategy = args.logging_strategy = IntervalStrategy.NO
+    without_evaluation(args)
+    args.logging_strategy = IntervalStrategy.NO
     args.save_strategy, args.save_total_limit = SaveStrategy.NO, None
-    args.load_best_model_at_end = args.eval_on_start = False
     closer.args, closer.head_learning_rate = args, SHARE_OF_RATE * trainer.head_learning_rate
     closer.windows = closer.train_dataset = windows
     closer.optimizer = closer.lr_scheduler = closer.model_init = None

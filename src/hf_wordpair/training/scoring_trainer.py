@@ -16,6 +16,7 @@ from hf_wordpair.metrics import Scores, score
 from hf_wordpair.metrics.fairness import doubts, drop_unjudged
 from hf_wordpair.modeling.decoding import TooManyCandidatesError
 from hf_wordpair.modeling.pipeline_extraction import ExtractionPipeline
+from hf_wordpair.modeling.precision import has_native_bfloat16
 from hf_wordpair.modeling.records import Record
 
 from .calibration import calibrate, probing, rescored
@@ -156,5 +157,7 @@ class ScoringTrainer(SavingTrainer):
     def pipeline(self) -> ExtractionPipeline:
         args = self.args
         precision = "float16" if args.fp16_full_eval else "bfloat16" if args.bf16 or args.bf16_full_eval else "float32"
+        if precision == "float32" and args.use_cpu and not has_native_bfloat16(self.model.device):
+            precision = "auto"  # as `evaluate` will read
         options = {"device": self.model.device, "precision": precision, "batch_size": args.per_device_eval_batch_size}
         return ExtractionPipeline(self.model, self.processing_class, **options)

@@ -28,7 +28,6 @@ function leadTo(element, thing) {
 }
 
 const link = (parent, thing) => leadTo(add(parent, "button", thing.name, { dir: "auto", title: thing.type }), thing);
-const shorten = (text, limit) => text.replace(new RegExp(`^(.{${limit}}).{2,}$`, "su"), "$1…");
 
 // Long lists grow on request.
 function list(parent, items, addItem, from = 0) {

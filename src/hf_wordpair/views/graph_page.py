@@ -26,7 +26,7 @@ def graph_page(things: Mapping[str, Mapping[str, Any]], triples: Sequence[Mappin
             for each in triples
         ],
     }
-    return render("graph.jinja", ["page.css", "graph.css"], ["graph.js"], data=data)
+    return render("graph.jinja", ["page.css", "graph.css"], ["common.js", "graph.js"], data=data)
 
 
 def _cited(evidence: Mapping[str, Any]) -> list[Any]:

@@ -198,6 +198,5 @@ function shape(parent, name, attributes = {}) {
 }
 
 const captionText = (mark) => (SIGNS[mark.status] ?? "") + shorten(mark.label, 30);
-const shorten = (text, limit) => text.replace(new RegExp(`^(.{${limit}}).{2,}$`, "su"), "$1…");
 const captionWidth = (mark) => ruler.measureText(`${captionText(mark)} ${mark.note}`.trim()).width;
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));

@@ -58,7 +58,7 @@ def show(
     source = render(
         "page.jinja",
         ["page.css"],
-        ["layout.js", "page.js"],
+        ["common.js", "layout.js", "page.js"],
         records=marked,
         entity_labels=entity_labels,
         relation_labels=Counter(sorted(mark.key.label for mark in relations)),
