@@ -6,13 +6,18 @@ Run on a quiet machine. docs/speed.md gives the commands and the results.
 import argparse
 import gzip
 import json
+import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+import torch
 from corpora import CORPORA
 from layouts import LAYOUTS
 from measuring import REPEATS, Row, best_time, f1, save_rows
@@ -22,6 +27,10 @@ import hf_wordpair
 from hf_wordpair.checkpoints.loading import quiet_transformers
 from hf_wordpair.formats.documents.inputs import Inputs
 from hf_wordpair.formats.documents.rows import InputOptions
+from hf_wordpair.modeling import batches
+from hf_wordpair.modeling.decoding import Decoder
+from hf_wordpair.modeling.pipeline_extraction import CHUNK_TEXTS
+from hf_wordpair.modeling.precision import has_native_bfloat16
 from hf_wordpair.modeling.records import Record
 
 HERE = Path(__file__).parent
@@ -37,9 +46,13 @@ def time_ours(name: str, checkpoint: str, gold: list[Record], precision: str = "
 
 
 def time_without_network(extract: Any, texts: list[str], precision: str) -> float:
-    """Time a pass in which the network only repeats the outputs that it gave before."""
-    network, outputs = extract.network(precision), {}
-    forward = network.forward
+    repeat_outputs(extract.network(precision))
+    return best_time(lambda: extract(texts), 5)[0]  # the first fills the outputs, and the rest are brief
+
+
+def repeat_outputs(network: Any) -> None:
+    """Make the network give, for inputs that it has seen, the outputs that it gave before."""
+    forward, outputs = network.forward, {}
 
     def repeat(**inputs: Any) -> Any:
         key = inputs["input_ids"].numpy(force=True).tobytes()
@@ -48,35 +61,90 @@ def time_without_network(extract: Any, texts: list[str], precision: str) -> floa
         return outputs[key]
 
     network.forward = repeat
-    return best_time(lambda: extract(texts), 5)[0]  # the first fills the outputs, and the rest are brief
 
 
-def gliner(args: argparse.Namespace) -> Iterator[Row]:
-    """Us and GLiNER in turn on CoNLL04's test sentences. GLiNER's tuned settings get their best batch size."""
-    gold = CORPORA["conll04"].read(args.data, 0)["test"]
-    model, exported, gliner_model = args.models
+def time_gliner(
+    python: str, model: str, gold: list[Record], setting: str, batch_sizes: tuple[int, ...], device: str = "cpu"
+) -> Row:
+    """Return the row of the best batch size."""
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
         texts, output = Path(folder, "texts.json"), Path(folder, "output.json")
         texts.write_text(json.dumps([record["text"] for record in gold]))
+        worker = [python, HERE / "gliner_baseline/worker.py", model, setting, texts, output, f"--device={device}"]
+        for size in batch_sizes:
+            subprocess.run([*worker, "--overwrite", f"--repeats={REPEATS}", f"--batch_size={size}"], check=True)
+            result = json.loads(output.read_bytes())
+            name = "GLiNER as it comes" if setting == "default" else f"GLiNER, {setting}, sorted"
+            rate = round(len(gold) / min(result["seconds"]), 1)
+            rows.append(
+                {"System": f"{name}, batch {size}", "Sentences a second": rate, "F1": f1(gold, result["records"])}
+            )
+    return max(rows, key=lambda row: row["Sentences a second"])
 
-        def time_gliner(name: str, setting: str, batch_sizes: tuple[int, ...]) -> Row:
-            rows = []
-            for size in batch_sizes:
-                worker = [args.gliner_python, HERE / "gliner_baseline/worker.py", gliner_model, setting, texts, output]
-                subprocess.run([*worker, "--overwrite", f"--repeats={REPEATS}", f"--batch_size={size}"], check=True)
-                result = json.loads(output.read_bytes())
-                rate = round(len(gold) / min(result["seconds"]), 1)
-                rows.append(
-                    {"System": f"{name}, batch {size}", "Sentences a second": rate, "F1": f1(gold, result["records"])}
-                )
-            return max(rows, key=lambda row: row["Sentences a second"])
 
-        yield time_gliner("GLiNER as it comes", "default", (8,))
-        yield time_ours("hf-wordpair, float32", model, gold, "float32")
-        yield time_gliner("GLiNER, bfloat16, sorted", "bfloat16", (4, 8, 16))
-        yield time_ours("hf-wordpair as it comes", model, gold)
-        yield time_gliner("GLiNER, int8, sorted", "int8", (4, 8, 16))
-        yield time_ours("hf-wordpair, exported", exported, gold)
+def gliner(args: argparse.Namespace) -> Iterator[Row]:
+    """Us and GLiNER in turn on CoNLL04's test sentences."""
+    gold = CORPORA["conll04"].read(args.data, 0)["test"]
+    model, exported, gliner_model = args.models
+    time_theirs = partial(time_gliner, args.gliner_python, gliner_model, gold)
+    yield time_theirs("default", (8,))
+    yield time_ours("hf-wordpair, float32", model, gold, "float32")
+    if has_native_bfloat16(torch.device("cpu")):
+        yield time_theirs("bfloat16", (4, 8, 16))
+    yield time_ours("hf-wordpair as it comes", model, gold)
+    yield time_theirs("int8", (4, 8, 16))
+    yield time_ours("hf-wordpair, exported", exported, gold)
+
+
+def precisions(args: argparse.Namespace) -> Iterator[Row]:
+    """Runs of `few_labels.py`, on the sentences that they are scored on. One pass each."""
+    other = "int8" if has_native_bfloat16(torch.device("cpu")) else "float32"
+    for run in map(Path, args.models):
+        gold, extract = hf_wordpair.read_records(run / "scored.jsonl"), hf_wordpair.load(run / "model")
+        encoder, corpus = extract.model.config.base_model_id.split("/")[-1], CORPORA[run.name.split("-")[0]].title
+        row: Row = {"Encoder": encoder, "Corpus": corpus}
+        for precision in ("auto", other):
+            extract(gold[:8], precision=precision)
+            seconds, found = best_time(partial(extract, gold, precision=precision), 1)
+            row |= {
+                f"`{precision}`: sentences a second": round(len(gold) / seconds),
+                f"`{precision}`: F1": f1(gold, found),
+            }
+        yield row
+
+
+def replay(args: argparse.Namespace) -> Iterator[Row]:
+    """A stand-in for a GPU: its batches, and a network that repeats its outputs some time after it was called."""
+    folds = (args.data / f"ade/ade_split_{fold}_test.json" for fold in range(3))
+    texts = 8 * [record["text"] for record in hf_wordpair.read_records(*folds)][:CHUNK_TEXTS]
+    extract = hf_wordpair.load(*args.models)
+    network, decode = extract.network("auto"), Decoder.__call__
+    batches.CPU_BATCH_TOKENS, batches.MAX_WORKERS = batches.GPU_BATCH_TOKENS, 1
+    repeat_outputs(network)
+    extract(texts[:CHUNK_TEXTS])
+    repeat, device = network.forward, SimpleNamespace(seconds_a_window=0.0, ready=0.0, overlaps=True)
+
+    def wait() -> None:
+        time.sleep(max(device.ready - time.perf_counter(), 0))
+
+    def launch(**inputs: Any) -> Any:
+        device.ready = time.perf_counter() + device.seconds_a_window * len(inputs["input_ids"])
+        if not device.overlaps:
+            wait()
+        return repeat(**inputs)
+
+    def decode_when_ready(*arguments: Any) -> Any:
+        wait()
+        return decode(*arguments)
+
+    network.forward, Decoder.__call__ = launch, decode_when_ready
+    for microseconds in (0, 30, 100):
+        row: Row = {"The device's µs a sentence": microseconds}
+        for name, overlaps in (("Stages in turn", False), ("Overlapped", True)):
+            device.seconds_a_window, device.overlaps = microseconds / 1e6, overlaps
+            row[name] = round(len(texts) / best_time(lambda: extract(texts))[0])
+        yield row
 
 
 def mrc(args: argparse.Namespace) -> Iterator[Row]:
@@ -173,7 +241,7 @@ def training(args: argparse.Namespace) -> Iterator[Row]:
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (gliner, mrc, interfaces, reading, training)}
+    jobs = {job.__name__: job for job in (gliner, precisions, replay, mrc, interfaces, reading, training)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("models", nargs="*")
@@ -181,7 +249,8 @@ def main() -> None:
     parser.add_argument("--gliner_python", default=".venv-gliner/bin/python")
     args = parser.parse_args()
     quiet_transformers()
-    save_rows(args.job, jobs[args.job](args))
+    is_capped = "ONEDNN_MAX_CPU_ISA" in os.environ
+    save_rows(args.job + "_avx2" * is_capped, jobs[args.job](args))
 
 
 if __name__ == "__main__":

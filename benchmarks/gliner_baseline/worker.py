@@ -74,6 +74,7 @@ def main() -> None:
     parser.add_argument("output", type=Path, help='a new file for {"seconds": [...], "records": [...]}')
     parser.add_argument("--repeats", type=int, default=1, help="timed passes over the texts")
     parser.add_argument("--batch_size", type=int, default=8, help="GLiNER's own default; larger was slower on a CPU")
+    parser.add_argument("--device", default="cpu")
     parser.add_argument("--overwrite", action="store_true", help="replace an existing output file")
     args = parser.parse_args()
     if args.repeats < 1:
@@ -84,7 +85,7 @@ def main() -> None:
     setting = SETTINGS[args.setting]
     texts = json.loads(args.texts.read_bytes())
     task = json.loads((args.model_dir / TASK_FILE).read_bytes())
-    model = GLiNER.from_pretrained(args.model_dir, **setting.loading)
+    model = GLiNER.from_pretrained(args.model_dir, map_location=args.device, **setting.loading)
     run(model, texts[:WARM_UP_TEXTS], task, setting, args.batch_size)
 
     seconds = []
