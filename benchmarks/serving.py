@@ -60,14 +60,14 @@ def rows(model: str, texts: list[str], requests: int) -> Iterator[Row]:
         try:
             port = int(next(line for line in server.stderr if line.startswith("Serving")).rpartition(":")[2])
             rate = round(len(texts) / best_time(lambda: together(port, texts))[0])
-            row = {
+            yield {
                 "Way in": "`serve`",
                 "One sentence, ms": latency(client(port), texts[:300]),
                 "Sentences a second": rate,
             }
             before = resident_mib(server.pid)
             together(port, [text[:30] for text in texts * (requests // len(texts) + 1)][:requests])
-            yield row | {f"MiB before and after {requests:,} short requests": f"{before}, {resident_mib(server.pid)}"}
+            yield {"Way in": f"`serve`, {requests:,} short requests", "MiB": f"{before} to {resident_mib(server.pid)}"}
         finally:
             server.terminate()
 

@@ -143,7 +143,7 @@ def replay(args: argparse.Namespace) -> Iterator[Row]:
         row: Row = {"The device's µs a sentence": microseconds}
         for name, overlaps in (("Stages in turn", False), ("Overlapped", True)):
             device.seconds_a_window, device.overlaps = microseconds / 1e6, overlaps
-            row[name] = round(len(texts) / best_time(lambda: extract(texts))[0])
+            row[name] = round(len(texts) / best_time(lambda: extract(texts), 4)[0])
         yield row
 
 

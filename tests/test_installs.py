@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 import venv
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import hf_wordpair
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
-OLDEST_TRANSFORMERS = "5.16.1"
+TESTED_TORCH = next(line for line in (ROOT / "constraints.txt").read_text().split() if line.startswith("torch=="))
 TEXT = RECORDS[0]["text"]
 REMOTE = (
     "import json, sys; from transformers import pipeline;"
@@ -30,8 +31,7 @@ def run(*command, **options):
 def install(folder, *requirements):
     if not folder.exists():
         venv.create(folder, with_pip=True)
-    torch = next(line for line in (ROOT / "constraints.txt").read_text().split() if line.startswith("torch=="))
-    run(folder / "bin/pip", "install", "--quiet", "--no-compile", torch, *requirements)
+    run(folder / "bin/pip", "install", "--quiet", "--no-compile", *requirements)
 
 
 def assert_opens_as_remote_code(python, checkpoint):
@@ -52,20 +52,22 @@ def test_torch_and_transformers_alone_open_a_checkpoint_and_a_git_install_trains
     encoder, checkpoint, mrc_checkpoint, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    install(tmp_path / "env", "transformers")
+    install(tmp_path / "env", TESTED_TORCH, "transformers")
     for saved in (checkpoint, mrc_checkpoint):
         assert_opens_as_remote_code(tmp_path / "env/bin/python", saved)
     install(tmp_path / "env", f"git+{ROOT.as_uri()}")
     assert_trains_and_extracts(tmp_path / "env", encoder, "wordpair")
 
 
-def test_a_wheel_on_the_oldest_transformers_exchanges_checkpoints_with_the_newest(
+def test_a_wheel_on_the_lowest_versions_exchanges_checkpoints_with_the_newest(
     encoder, checkpoint, mrc_checkpoint, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
     run("git", "clone", "--quiet", ROOT, "source")
     run(sys.executable, "-m", "build", "source", "--outdir", "dist")
-    install(tmp_path / "env", *Path("dist").glob("*.whl"), f"transformers=={OLDEST_TRANSFORMERS}")
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    lowest = [requirement.split(",")[0].replace(">=", "==") for requirement in declared]
+    install(tmp_path / "env", *Path("dist").glob("*.whl"), *lowest)
     for architecture, saved in (("wordpair", checkpoint), ("mrc", mrc_checkpoint)):
         assert_opens_as_remote_code(tmp_path / "env/bin/python", saved)
         assert_trains_and_extracts(tmp_path / "env", encoder, architecture)
