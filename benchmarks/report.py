@@ -36,6 +36,7 @@ COLUMNS = {
     "curve": ("Training texts", "Epochs", "F1", "Minutes (threads)"),
     "inside": ("Corpus", "Encoder", "Training texts", "Epochs", "F1", "Minutes (threads)"),
     "labelled": ("Corpus", "Training texts", "Seeds × folds", "F1", "Minutes (threads)"),
+    "scale": ("Settings", "F1"),
     "ablation": ("Corpus", "Model", "Ablation", "F1"),
 }
 Result = dict[str, Any]
@@ -66,6 +67,12 @@ def describe_model(config: dict[str, Any]) -> str:
     return f"MRC-I2DP, {'one pass' if config['one_pass'] else 'a pass for each query'}, {config['span_terms']} of terms"
 
 
+def describe_settings(flags: list[str]) -> str:
+    if not any("-paper-" in flag for flag in flags):
+        return "ours"
+    return "the paper's, but scaled" if "--scaled_table" in flags else "the paper's"
+
+
 def scores_of(result: Result) -> list[dict[str, Any]]:
     """Each run's scores: on the test split if that was scored."""
     return [run["summary"]["scores"]["test" if result["setup"]["test"] else "validation"] for run in result["runs"]]
@@ -80,7 +87,7 @@ def accuracy_row(result: Result) -> Row:
     return {
         "Corpus": f"{corpus.title}, {corpus.average}",
         "Model": describe_model(config),
-        "Settings": "the paper's" if any("-paper-" in flag for flag in setup["train"]) else "ours",
+        "Settings": describe_settings(setup["train"]),
         "Ablation": setup.get("ablation", "").replace("_", " "),
         "Encoder": config["base_model_id"].split("/")[-1],
         "Training texts": summary["training_records"],

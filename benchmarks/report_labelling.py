@@ -28,14 +28,15 @@ def f1_cell(runs: list[dict[str, Any]]) -> str:
 def few_label_rows() -> Iterator[Row]:
     for name, result in results("few-labels/*.json").items():
         flags = dict(zip(result["train"][::2], result["train"][1::2], strict=True))
-        encoder, teacher = (flags.get(flag, "").split("/")[-1] for flag in ("--model_name_or_path", "--teacher"))
+        encoder = flags["--model_name_or_path"].split("/")[-1]
+        teacher = "roberta-base" if "roberta" in flags.get("--teacher", "") else "itself"
         by_corpus = {
             CORPORA[corpus].title: [run for run in result["runs"] if run["corpus"] == corpus] for corpus in SCORED
         }
         seeds = sorted({len(runs) for runs in by_corpus.values()} - {0})
-        source = f"raw text too, taught by {teacher or 'itself'}" if result["raw"] else "labels alone"
+        source = f"raw text too, taught by {teacher}" if result["raw"] else "labels alone"
         yield {
-            "Encoder": encoder or "roberta-base",
+            "Encoder": encoder,
             "Learns from": source + (", in 0.3.0" if name.endswith("0.3.0") else ""),
             "Seeds": " to ".join(map(str, seeds)),
             **{title: f1_cell(runs) for title, runs in by_corpus.items()},

@@ -27,6 +27,9 @@ class WordPairConfig(ExtractionConfig):
     table_size: int = setting(
         None, "The size of a pair's features (128), or of the single table's queries and keys (64).", fixed=True
     )
+    scaled_table: bool = setting(
+        True, "Divide the single table's products by the root of table_size. The paper does not.", fixed=True
+    )
     # Whether the attention units see [CLS] and [SEP], as in the paper. In formats 1 to 3 they do not.
     attends_to_special_tokens: bool | None = None
 
@@ -52,7 +55,9 @@ class WordPairConfig(ExtractionConfig):
 
     def unused_settings(self) -> dict[str, str]:
         unused = {} if self.depth else dict.fromkeys(["num_heads", "biaffine_size"], "a depth of 1 or more")
-        return unused if self.has_markers else unused | {"descriptions": "the table single, or the architecture mrc"}
+        if not self.has_markers:
+            unused |= {"descriptions": "the table single, or the architecture mrc", "scaled_table": "the table single"}
+        return unused
 
 
 WordPairConfig.register_for_auto_class()

@@ -111,7 +111,7 @@ class PairScores(HeadModule):
         self.queries = nn.Linear(hidden_size, channels * config.table_size)
         self.keys = nn.Linear(hidden_size, channels * config.table_size)
         self.bias = nn.Parameter(torch.empty(channels, 1, 1))
-        self.rotary = rotary
+        self.rotary, self.scale = rotary, config.table_size**-0.5 if config.scaled_table else 1.0
 
     def start_parameters(self) -> None:
         init.constant_(self.bias, START_BIAS)
@@ -122,7 +122,7 @@ class PairScores(HeadModule):
             queries, keys = split_heads(queries, len(self.bias)), split_heads(keys, len(self.bias))
             if self.rotary:
                 queries, keys = rotate(queries), rotate(keys)
-            return queries @ keys.mT * queries.shape[-1] ** -0.5 + self.bias
+            return queries @ keys.mT * self.scale + self.bias
 
 
 class SingleTableHead(nn.Module):

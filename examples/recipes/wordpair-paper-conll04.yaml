@@ -1,6 +1,7 @@
 # The word-pair paper's settings for CoNLL04 (Section 4.3). It gives dropout as 0.2 to 0.4.
 model_name_or_path: google-bert/bert-base-cased
 table: single
+scaled_table: false
 depth: 2
 num_heads: 4
 biaffine_size: 300

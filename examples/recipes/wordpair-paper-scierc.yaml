@@ -1,6 +1,7 @@
 # The word-pair paper's settings for SciERC (Section 4.3). It gives dropout as 0.2 to 0.4.
 model_name_or_path: allenai/scibert_scivocab_uncased
 table: single
+scaled_table: false
 depth: 2
 num_heads: 4
 biaffine_size: 300

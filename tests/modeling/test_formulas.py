@@ -181,10 +181,11 @@ def test_the_sequence_module_is_two_residual_layers_the_first_with_a_relu():
     assert module(torch.tensor(fused), torch.tensor(h)).tolist() == approx(expected, rel=1e-4)
 
 
-def test_the_single_table_is_queries_times_keys_scaled_and_shifted():
-    scores = table_heads.SingleTableHead(WordPairConfig(table="single", table_size=2), 2).scores
+@pytest.mark.parametrize(("scaled", "divisor"), [(True, sqrt(2)), (False, 1)])
+def test_the_single_table_is_queries_times_keys_scaled_and_shifted(scaled, divisor):
+    scores = table_heads.SingleTableHead(WordPairConfig(table="single", table_size=2, scaled_table=scaled), 2).scores
     set_weights(scores, queries_weight=torch.eye(2), keys_weight=[[0.0, 1.0], [2.0, 0.0]], bias=-4)
-    expected = [dot(row, (column[1], 2 * column[0])) / sqrt(2) - 4 for row in H for column in H]
+    expected = [dot(row, (column[1], 2 * column[0])) / divisor - 4 for row in H for column in H]
     assert scores(torch.tensor([H])).flatten().tolist() == approx(expected, rel=1e-5)
 
 
