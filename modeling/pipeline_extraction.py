@@ -138,7 +138,7 @@ class ExtractionPipeline(Pipeline):
             return self._extract(inputs, decoder, chosen)
         return (record for chunk in _chunks(inputs, 8) for record in self._extract(chunk, decoder, chosen))
 
-    def _extract(self, inputs: Iterable[Any], decoder: Decoder, options: Options) -> list[Record]:
+    def _extract(self, inputs: Any, decoder: Decoder, options: Options) -> list[Record]:
         """While the network reads one chunk, the next is tokenized and the last is made into records."""
         chunks = _chunks(inputs, CHUNK_TEXTS)
         records: list[Record] = []
