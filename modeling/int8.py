@@ -30,7 +30,7 @@ class Int8Linear(nn.Module):
         factors = _raised(weight.abs().amax(0), 0.1) / _raised(peaks.float(), 1.0)
         self.shrink = factors.sqrt().bfloat16().to(dtype)  # exact in every format
         weight = weight / self.shrink.float()
-        steps = weight.abs().amax(1).clamp(min=1e-12) / _largest_weight()
+        steps = weight.abs().amax(1).clamp(min=1e-12) / (64 if products_overflow() else 127)
         self.packed = _pack(weight.div_(steps[:, None]).round_())
         self.steps = steps
         self.bias = (torch.zeros(len(weight)) if linear.bias is None else linear.bias.detach()).to(dtype)
@@ -75,11 +75,11 @@ def _raised(sizes: Tensor, share_of_median: float) -> Tensor:
 
 
 @cache
-def _largest_weight() -> int:
+def products_overflow() -> bool:
     """Without VNNI, a processor adds pairs of products in 16 bits, which the largest would overflow."""
     largest = torch.full((64, 64), 255, dtype=torch.uint8)
     product = _multiply(largest, _pack(torch.full((64, 64), 127)), torch.ones(64), torch.float32)
-    return 127 if product[0, 0] == 64 * 127 * 127 else 64
+    return bool(product[0, 0] != 64 * 127 * 127)
 
 
 def _pack(weight: Tensor) -> Tensor:

@@ -33,7 +33,8 @@ def test_an_export_opens_like_any_checkpoint_and_gives_its_answers(either_checkp
     assert "--overwrite" in capsys.readouterr().err
 
 
-def test_an_encoder_that_shares_weights_between_layers_exports(tmp_path):
+def test_an_encoder_that_shares_weights_between_layers_exports_even_without_vnni(tmp_path, monkeypatch):
+    monkeypatch.setattr("hf_wordpair.checkpoints.onnx_encoder.products_overflow", lambda: True)
     encoder = save_encoder(tmp_path / "encoder", "albert", embedding_size=16, num_hidden_layers=2)
     assert exporting.export(str(train(encoder, tmp_path / "model")), tmp_path / "fast", TEXTS * 2).format == "int8"
 

@@ -1,21 +1,31 @@
 """The exported encoder, in the place of the torch one."""
 
 import threading
+from contextlib import suppress
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from hf_wordpair.modeling.int8 import products_overflow
+
 _SESSION_LOCK = threading.Lock()
 
 
 def open_session(graph: bytes) -> Any:
+    with suppress(Exception):  # ONNX Runtime cannot do this for layers that share weights, as ALBERT's do
+        if products_overflow():
+            return _open(graph, avoids_overflow=True)
+    return _open(graph, avoids_overflow=False)
+
+
+def _open(graph: bytes, avoids_overflow: bool) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     options.add_session_config_entry("session.force_spinning_stop", "1")  # between runs, the head needs the cores
-    options.add_session_config_entry("session.x64quantprecision", "1")  # without VNNI, int8 would saturate
+    options.add_session_config_entry("session.x64quantprecision", str(int(avoids_overflow)))
     options.log_severity_level = 3
     # On a CPU, that fused operator takes several times as long as its two parts.
     return onnxruntime.InferenceSession(
