@@ -1,5 +1,6 @@
 """Windows in batches of like length, and those batches spread over the cores."""
 
+import gc
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -58,6 +59,19 @@ def run_batches(read: Callable[[Item], None], batches: Sequence[Item], device: t
             all_started.abort()
             torch.set_num_threads(threads)  # the latest call also sets what the program's new threads start with
         list(pool.map(read, batches))
+
+
+@contextmanager
+def collection_deferred(device: torch.device) -> Iterator[None]:
+    """Beside a GPU, Python is the limit, and would spend a quarter of its time looking for cycles in our offsets."""
+    if device.type == "cpu" or not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 @contextmanager

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from transformers import Pipeline
 
-from .batches import cut_batches, run_batches, usable_threads
+from .batches import collection_deferred, cut_batches, run_batches, usable_threads
 from .decoding import Decoder, check_labels
 from .documents import Offsets, merge_entities, merge_relations, place_record
 from .int8 import SAMPLE
@@ -155,7 +155,8 @@ class ExtractionPipeline(Pipeline):
             prepare()
             done: list[Document] = []
             while ready:
-                done = self._forward(ready.pop(), decoder, options, deque([prepare, partial(finish, done)]))
+                with collection_deferred(self.device):
+                    done = self._forward(ready.pop(), decoder, options, deque([prepare, partial(finish, done)]))
             finish(done)
         return records
 

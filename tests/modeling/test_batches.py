@@ -1,3 +1,4 @@
+import gc
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,7 +6,7 @@ import pytest
 import torch
 from tiny import RECORDS, nearly
 
-from hf_wordpair.modeling.batches import CPU_BATCH_TOKENS, cut_batches, run_batches
+from hf_wordpair.modeling.batches import CPU_BATCH_TOKENS, collection_deferred, cut_batches, run_batches
 
 CPU = torch.device("cpu")
 
@@ -52,3 +53,17 @@ def test_an_error_in_one_batch_stops_the_rest(four_threads):
 
 def test_workers_give_the_answers_of_one_text_at_a_time(four_threads, extract):
     assert extract(RECORDS, batch_size=1) == nearly(map(extract, RECORDS))
+
+
+@pytest.mark.parametrize("was_enabled", [True, False])
+def test_the_collector_rests_beside_a_gpu_and_is_left_as_it_was(was_enabled):
+    (gc.enable if was_enabled else gc.disable)()
+    try:
+        with collection_deferred(torch.device("cpu")):
+            assert gc.isenabled() == was_enabled
+        with pytest.raises(KeyError), collection_deferred(torch.device("cuda")):
+            assert not gc.isenabled()
+            raise KeyError
+        assert gc.isenabled() == was_enabled
+    finally:
+        gc.enable()
