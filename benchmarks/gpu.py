@@ -12,8 +12,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import cycle, islice
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from itertools import cycle, islice, starmap
 from pathlib import Path
 from typing import Any
 
@@ -38,9 +39,15 @@ class Checks:
         self.args, self.folder, self.model = args, folder, str(folder / "default")
         for corpus in ("conll04", "scierc"):
             write_records(CORPORA[corpus].read(args.data, 0)["train"], folder / f"{corpus}.jsonl")
-        self.gold = CORPORA["conll04"].read(args.data, 0)["validation"][: args.sentences]
-        self.many = list(islice(cycle(self.gold), args.sentences))
+        splits = CORPORA["conll04"].read(args.data, 0)
+        self.gold = splits["validation"][: args.sentences]
+        # More distinct sentences than a chunk holds, so that no copy shares its tokens with another.
+        self.many = list(islice(cycle(splits["train"] + splits["validation"]), args.sentences))
         self.texts = [record["text"] for record in self.many]
+
+    @cached_property
+    def exact(self) -> str:
+        return f1(self.gold, hf_wordpair.load(self.model, device="cpu", precision="float32")(self.gold))
 
     def train(self, name: str, corpus: str, *flags: Any) -> str:
         steps = self.args.steps if name == "default" else max(round(BRIEF_SHARE * self.args.steps), 1)
@@ -48,16 +55,15 @@ class Checks:
         command += ["--model_name_or_path", self.args.encoder, "--train_file", self.folder / f"{corpus}.jsonl"]
         command += ["--output_dir", self.folder / name, "--max_steps", str(steps)]
         subprocess.run([*command, "--eval_strategy", "no", "--save_strategy", "no"], check=True)
-        hf_wordpair.load(self.folder / name)(self.texts[0])
+        self.extract(self.folder / name, self.texts[:1])
         return f"{steps} steps"
 
     def agreement(self, way: str) -> str:
-        exact = hf_wordpair.load(self.model, device="cpu", precision="float32")(self.gold)
         if way == "remote code":
             found = pipeline(model=self.model, trust_remote_code=True, device=DEVICE)(self.gold)
         else:
             found = hf_wordpair.load(self.model, device=DEVICE, precision=way)(self.gold)
-        return f"F1 {f1(self.gold, found)}, and {f1(self.gold, exact)} on the CPU"
+        return f"F1 {f1(self.gold, found)}, and {self.exact} in float32 on the CPU"
 
     def rate(self) -> str:
         extract = hf_wordpair.load(self.model, device=DEVICE)
@@ -65,17 +71,17 @@ class Checks:
         outside = time_without_network(extract, self.texts, "auto") / seconds
         return f"{len(self.texts) / seconds:,.0f} sentences a second, {outside:.0%} outside the network"
 
-    def command_line(self) -> str:
-        rows = "".join(json.dumps({"text": text}) + "\n" for text in self.texts)
-        command = [sys.executable, "-m", "hf_wordpair", "extract", self.model, "-", "--device", DEVICE]
+    def extract(self, model: Any, texts: list[str]) -> str:
+        rows = "".join(json.dumps({"text": text}) + "\n" for text in texts)
+        command = [sys.executable, "-m", "hf_wordpair", "extract", model, "-", "--device", DEVICE]
         output = subprocess.run(command, input=rows.encode(), stdout=subprocess.PIPE, check=True).stdout
         return f"{len(output.splitlines()):,} records"
 
     def gliner(self) -> str:
-        row = time_gliner(self.args.gliner_python, self.args.gliner, self.many[:2000], "bfloat16", (64, 256), DEVICE)
+        row = time_gliner(self.args.gliner_python, self.args.gliner, self.many[:4000], "bfloat16", (64, 256), DEVICE)
         return f"{row['Sentences a second']:,.0f} sentences a second, as {row['System']}"
 
-    def named(self) -> dict[str, Callable[[], str]]:
+    def trainings(self) -> dict[str, Callable[[], str]]:
         recipes = EXAMPLES / "recipes"
         return {
             "Train the default model": partial(self.train, "default", "conll04"),
@@ -85,21 +91,32 @@ class Checks:
                 self.train, "paper", "conll04", recipes / "wordpair-paper-conll04.yaml"
             ),
             "Train as MRC-I2DP's paper": partial(self.train, "mrc-paper", "scierc", recipes / "mrc-paper-scierc.yaml"),
+        }
+
+    def readings(self) -> dict[str, Callable[[], str]]:
+        return {
             **{f"Read in {way}": partial(self.agreement, way) for way in ("auto", "float16", "remote code")},
             "Read a long list": self.rate,
-            "`extract`, with its start": self.command_line,
+            "`extract`, with its start": partial(self.extract, self.model, self.texts),
             **({"GLiNER": self.gliner} if self.args.gliner else {}),
         }
 
 
+def row(name: str, check: Callable[[], str]) -> Row:
+    began = time.perf_counter()
+    try:
+        result = check()
+    except Exception as error:
+        result = f"FAILED: {error}"
+    return {"Check": name, "Result": result, "Seconds": round(time.perf_counter() - began)}
+
+
 def rows(checks: Checks) -> Iterator[Row]:
-    for name, check in checks.named().items():
-        began = time.perf_counter()
-        try:
-            result = check()
-        except Exception as error:
-            result = f"FAILED: {error}"
-        yield {"Check": name, "Result": result, "Seconds": round(time.perf_counter() - began)}
+    """Most of a brief training is its start, so they run side by side. What is timed runs alone."""
+    trainings = checks.trainings()
+    with ThreadPoolExecutor(len(trainings) if DEVICE == "cuda" else 1) as pool:
+        yield from pool.map(row, trainings, trainings.values())
+    yield from starmap(row, checks.readings().items())
 
 
 def main() -> None:

@@ -36,6 +36,8 @@ FIRST, RANDOM_SIZES = 50, (100, 200, 400)
 SUGGESTED_SHARES = (0.25, 0.42, 0.6)
 CORRUPTED_SHARE, AUDITED = 0.05, 500
 
+Point = dict[str, float]
+
 
 def words(records: list[Record]) -> int:
     return sum(len(record["text"].split()) for record in records)
@@ -52,27 +54,37 @@ def trained(records: list[Record], corpus: str, seed: int) -> hf_wordpair.Extrac
     return trainer
 
 
-def simulate(corpus: str, seed: int, data: Path) -> dict[str, Any]:
-    parts = divide(corpus, data)
-    pool = parts["labelled"] + parts["raw"]
-    random.Random(seed).shuffle(pool)
+class Simulation:
+    def __init__(self, corpus: str, seed: int, data: Path) -> None:
+        self.corpus, self.seed, parts = corpus, seed, divide(corpus, data)
+        self.scored, self.pool = parts["scored"], parts["labelled"] + parts["raw"]
+        random.Random(seed).shuffle(self.pool)
 
-    def point(records: list[Record]) -> tuple[dict[str, float], hf_wordpair.ExtractionPipeline]:
-        trainer = trained(records, corpus, seed)
-        scores = trainer.score(parts["scored"])
+    def point(self, records: list[Record]) -> tuple[Point, hf_wordpair.ExtractionPipeline]:
+        trainer = trained(records, self.corpus, self.seed)
+        scores = trainer.score(self.scored)
         rates = {part: round(100 * scores[part]["micro"]["f1"], 1) for part in ("entities", "relations_strict")}
         return {"sentences": len(records), "words": words(records), **rates}, trainer.pipeline()
 
-    chosen, (first, extract) = pool[:FIRST], point(pool[:FIRST])
-    curves = {"random": [first, *(point(pool[:size])[0] for size in RANDOM_SIZES)], "suggest": [first]}
-    gold = {record["text"]: record for record in pool}
-    for share in SUGGESTED_SHARES:
-        for task in suggest(extract, pool, RANDOM_SIZES[-1], KnownTexts(chosen)):
-            if words([*chosen, task]) <= share * curves["random"][-1]["words"]:
-                chosen.append(gold[task["text"]])
-        measured, extract = point(chosen)
-        curves["suggest"].append(measured)
-    return curves
+    def suggested(self, extract: hf_wordpair.ExtractionPipeline) -> Iterator[Point]:
+        """`extract` has learned the first sentences."""
+        chosen, gold = self.pool[:FIRST], {record["text"]: record for record in self.pool}
+        for share in SUGGESTED_SHARES:
+            budget = share * words(self.pool[: RANDOM_SIZES[-1]])
+            for task in suggest(extract, self.pool, RANDOM_SIZES[-1], KnownTexts(chosen)):
+                if words([*chosen, task]) <= budget:
+                    chosen.append(gold[task["text"]])
+            measured, extract = self.point(chosen)
+            yield measured
+
+
+def simulate(corpus: str, seed: int, data: Path) -> dict[str, Any]:
+    simulation = Simulation(corpus, seed, data)
+    first, extract = simulation.point(simulation.pool[:FIRST])
+    return {
+        "random": [first, *(simulation.point(simulation.pool[:size])[0] for size in RANDOM_SIZES)],
+        "suggest": [first, *simulation.suggested(extract)],
+    }
 
 
 def corruptions(record: Record, types: list[str], symmetric: tuple[str, ...]) -> Iterator[tuple[str, int, Any]]:

@@ -9,6 +9,7 @@ from itertools import accumulate, product
 from pathlib import Path
 from typing import Any
 
+import torch
 from gliner import GLiNER
 from gliner.data_processing.tokenizer import WhitespaceTokenSplitter
 from transformers import set_seed
@@ -47,12 +48,12 @@ def to_example(sentence: Sentence) -> dict[str, Any]:
     }
 
 
-def train(sentences: list[Sentence], output_dir: Path, epochs: float) -> tuple[Any, float]:
+def train(sentences: list[Sentence], args: argparse.Namespace) -> tuple[Any, float]:
     """Return the trained model and the seconds that an epoch took."""
     set_seed(42)
     model = GLiNER.from_config(
         {
-            "model_name": "google-bert/bert-base-cased",
+            "model_name": args.encoder,
             "relations_layer": "none",
             # Dropping labels at random serves zero-shot use; here the labels are fixed.
             "augment_data_prob": 0.0,
@@ -61,21 +62,22 @@ def train(sentences: list[Sentence], output_dir: Path, epochs: float) -> tuple[A
     trainer = model.train_model(
         [to_example(sentence) for sentence in sentences],
         eval_dataset=None,
-        output_dir=output_dir,
-        num_train_epochs=epochs,
+        output_dir=args.output_dir,
+        num_train_epochs=args.epochs,
         max_steps=-1,
         per_device_train_batch_size=8,
         train_sampling_strategy="group_by_length",
-        learning_rate=5e-5,
-        others_lr=3e-4,
+        learning_rate=args.learning_rate,
+        others_lr=args.others_lr,
+        focal_loss_alpha=args.focal_loss_alpha,
         optim="adamw_torch_fused",
         bf16=True,
-        use_cpu=True,
+        use_cpu=not torch.cuda.is_available(),
         dataloader_num_workers=0,
         save_strategy="no",
         logging_steps=50,
     )
-    return model, trainer.state.log_history[-1]["train_runtime"] / epochs
+    return model, trainer.state.log_history[-1]["train_runtime"] / args.epochs
 
 
 def gold_facts(sentences: list[Sentence]) -> tuple[set[Any], set[Any]]:
@@ -109,18 +111,19 @@ def predicted_facts(
     return entities, relations
 
 
-def choose_thresholds(model: Any, sentences: list[Sentence], labels: dict[str, Any]) -> dict[str, float]:
+def choose_thresholds(model: Any, sentences: list[Sentence], labels: dict[str, Any]) -> dict[str, Any]:
     """Maximise entity F1 plus relation F1. One pass at the lowest thresholds holds every stricter result."""
     candidates = [{"threshold": a, "relation_threshold": b} for a, b in product(THRESHOLDS, repeat=2)]
     texts = [" ".join(sentence["tokens"]) for sentence in sentences]
     records = extract(model, texts, {**labels, "thresholds": candidates[0]})
     gold = gold_facts(sentences)
 
-    def summed_f1(thresholds: dict[str, float]) -> float:
+    def f1(thresholds: dict[str, float]) -> list[float]:
         pairs = zip(gold, predicted_facts(records, **thresholds), strict=True)
-        return sum(2 * len(wanted & found) / (len(wanted) + len(found)) for wanted, found in pairs)
+        return [200 * len(wanted & found) / (len(wanted) + len(found)) for wanted, found in pairs]
 
-    return max(candidates, key=summed_f1)
+    best = max(candidates, key=lambda thresholds: sum(f1(thresholds)))
+    return {"thresholds": best, "validation_f1": [round(each, 1) for each in f1(best)]}
 
 
 def main() -> None:
@@ -128,21 +131,28 @@ def main() -> None:
     parser.add_argument("train_file", type=Path, help="CoNLL04 in SpERT's format")
     parser.add_argument("validation_file", type=Path, help="the same format; chooses the thresholds")
     parser.add_argument("output_dir", type=Path, help="a new folder for the checkpoint")
-    parser.add_argument("--epochs", type=float, default=12)
+    parser.add_argument("--encoder", default="google-bert/bert-base-cased")
+    parser.add_argument("--epochs", type=float, default=30)
+    parser.add_argument("--learning_rate", type=float, default=5e-5)
+    parser.add_argument("--others_lr", type=float, default=3e-4, help="the rate for all but the encoder")
+    parser.add_argument("--focal_loss_alpha", type=float, default=-1, help="the weight of positives; -1 for none")
     args = parser.parse_args()
     if args.output_dir.exists():
         parser.error(f"{args.output_dir} exists: remove it or name a new folder")
     training, validation = (json.loads(path.read_bytes()) for path in (args.train_file, args.validation_file))
 
-    model, seconds_per_epoch = train(training, args.output_dir, args.epochs)
+    model, seconds_per_epoch = train(training, args)
     model.save_pretrained(args.output_dir)
     labels = {
         "entity_labels": {name: label for label, name in ENTITY_NAMES.items()},
         "relation_labels": {name: label for label, name in RELATION_NAMES.items()},
     }
     # The trainer leaves autocast on the model it returns, so choose with the checkpoint as a user loads it.
-    thresholds = choose_thresholds(GLiNER.from_pretrained(args.output_dir), validation, labels)
-    task = {**labels, "thresholds": thresholds, "epochs": args.epochs, "seconds_per_epoch": seconds_per_epoch}
+    chosen = choose_thresholds(
+        GLiNER.from_pretrained(args.output_dir, map_location=str(model.device)), validation, labels
+    )
+    settings = {name: value for name, value in vars(args).items() if not isinstance(value, Path)}
+    task = {**labels, **chosen, "settings": settings, "seconds_per_epoch": seconds_per_epoch}
     (args.output_dir / TASK_FILE).write_text(json.dumps(task, indent=2) + "\n")
 
 
