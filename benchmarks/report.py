@@ -78,11 +78,16 @@ def scores_of(result: Result) -> list[dict[str, Any]]:
     return [run["summary"]["scores"]["test" if result["setup"]["test"] else "validation"] for run in result["runs"]]
 
 
+def minutes_cell(runs: list[dict[str, Any]]) -> str:
+    threads = runs[0]["machine"].partition("threads: ")[2].partition(";")[0]
+    return f"{mean(run['minutes'] for run in runs):.0f} ({threads})"
+
+
 def accuracy_row(result: Result) -> Row:
     setup, runs = result["setup"], result["runs"]
     corpus, config, summary = CORPORA[setup["corpus"]], runs[0]["config"], runs[0]["summary"]
     seeds, folds = (len({run[key] for run in runs}) for key in ("seed", "fold"))
-    threads = runs[0]["machine"].partition("threads: ")[2].partition(";")[0]
+    on_cpu = [run for run in runs if "threads: " in run["machine"]]
     nested = [scores["nested_entities"] for scores in scores_of(result)]
     return {
         "Corpus": f"{corpus.title}, {corpus.average}",
@@ -95,7 +100,7 @@ def accuracy_row(result: Result) -> Row:
         "Seeds × folds": f"{seeds} × {folds}",
         "F1": f1_cell(result),
         "Nested recall": f"{percent([each['recall'] for each in nested])}%" if nested[0]["gold"] else "",
-        "Minutes (threads)": f"{mean(run['minutes'] for run in runs):.0f} ({threads})",
+        "Minutes (threads)": minutes_cell(on_cpu) if on_cpu else "on a GPU",
         "Paper": PAPERS.get((config["model_type"], setup["corpus"]), ""),
     }
 

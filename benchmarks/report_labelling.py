@@ -1,7 +1,7 @@
 """The tables and the plot of `few_labels.py` and `labelling.py`, for `report.py`."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
@@ -30,37 +30,38 @@ def few_label_rows() -> Iterator[Row]:
         flags = dict(zip(result["train"][::2], result["train"][1::2], strict=True))
         encoder = flags["--model_name_or_path"].split("/")[-1]
         teacher = "roberta-base" if "roberta" in flags.get("--teacher", "") else "itself"
-        by_corpus = {
-            CORPORA[corpus].title: [run for run in result["runs"] if run["corpus"] == corpus] for corpus in SCORED
-        }
-        seeds = sorted({len(runs) for runs in by_corpus.values()} - {0})
+        cells = {CORPORA[corpus].title: [run for run in result["runs"] if run["corpus"] == corpus] for corpus in SCORED}
+        seeds = sorted({len(runs) for runs in cells.values()} - {0})
         source = f"raw text too, taught by {teacher}" if result["raw"] else "labels alone"
         yield {
             "Encoder": encoder,
             "Learns from": source + (", in 0.3.0" if name.endswith("0.3.0") else ""),
             "Seeds": " to ".join(map(str, seeds)),
-            **{title: f1_cell(runs) for title, runs in by_corpus.items()},
+            **{title: f1_cell(runs) for title, runs in cells.items()},
             "Mean": f1_cell(result["runs"]) if len(result["runs"]) == len(SCORED) * seeds[-1] else "",
         }
 
 
+def by_corpus(pattern: str) -> dict[str, list[Any]]:
+    grouped = defaultdict(list)
+    for result in results(pattern).values():
+        grouped[CORPORA[result["corpus"]].title].append(result)
+    return grouped
+
+
 def audit_rows() -> Iterator[Row]:
-    for result in results("labelling/audit-*.json").values():
-        found, corrupted = result["found"], result["corrupted"]
+    for title, runs in by_corpus("labelling/audit-*.json").items():
+        found, corrupted = (sum((Counter(run[key]) for run in runs), Counter()) for key in ("found", "corrupted"))
         yield {
-            "Corpus": CORPORA[result["corpus"]].title,
-            "Sentences": result["sentences"],
-            "Corrupted": sum(corrupted.values()),
-            "Found": f"{sum(found.values()) / sum(corrupted.values()):.0%}",
+            "Corpus": title,
+            "Seeds": len(runs),
+            "Found": f"{found.total() / corrupted.total():.0%} of {corrupted.total()}",
             **{kind.capitalize(): f"{found[kind]} of {count}" for kind, count in corrupted.items()},
         }
 
 
 def mean_curves() -> dict[str, tuple[int, dict[str, list[dict[str, float]]]]]:
     """For each corpus, its number of seeds and each method's mean points."""
-    by_corpus = defaultdict(list)
-    for result in results("labelling/suggest-*.json").values():
-        by_corpus[CORPORA[result["corpus"]].title].append(result)
 
     def averaged(runs: list[Any], method: str) -> list[dict[str, float]]:
         steps = zip(*(run[method] for run in runs), strict=True)
@@ -68,7 +69,7 @@ def mean_curves() -> dict[str, tuple[int, dict[str, list[dict[str, float]]]]]:
 
     return {
         title: (len(runs), {each: averaged(runs, each) for each in ("random", "suggest")})
-        for title, runs in by_corpus.items()
+        for title, runs in by_corpus("labelling/suggest-*.json").items()
     }
 
 

@@ -83,18 +83,27 @@ def time_gliner(
     return max(rows, key=lambda row: row["Sentences a second"])
 
 
+def time_gliner2(python: str, model: str, gold: list[Record], precisions: list[str]) -> Row:
+    """Return the row of the fastest architecture and precision."""
+    with tempfile.TemporaryDirectory() as folder:
+        (texts := Path(folder, "texts.json")).write_text(json.dumps([record["text"] for record in gold]))
+        command = [python, HERE / "gliner_baseline/time_gliner2.py", model, texts, "--precisions", *precisions]
+        lines = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
+    best = max(map(json.loads, lines), key=lambda each: each["rate"])
+    return {"System": f"GLiNER2, untrained, {best['setting']}, sorted", "Sentences a second": round(best["rate"], 1)}
+
+
 def gliner(args: argparse.Namespace) -> Iterator[Row]:
-    """Us and GLiNER in turn on CoNLL04's test sentences."""
+    """GLiNER's folder, then ours as NAME=MODEL, in turn on CoNLL04's test sentences."""
     gold = CORPORA["conll04"].read(args.data, 0)["test"]
-    model, exported, gliner_model = args.models
-    time_theirs = partial(time_gliner, args.gliner_python, gliner_model, gold)
-    yield time_theirs("default", (8,))
-    yield time_ours("hf-wordpair, float32", model, gold, "float32")
-    if has_native_bfloat16(torch.device("cpu")):
-        yield time_theirs("bfloat16", (4, 8, 16))
-    yield time_ours("hf-wordpair as it comes", model, gold)
-    yield time_theirs("int8", (4, 8, 16))
-    yield time_ours("hf-wordpair, exported", exported, gold)
+    theirs, *ours = args.models
+    fast = ["bfloat16", "int8"] if has_native_bfloat16(torch.device("cpu")) else ["int8"]
+    yield time_gliner(args.gliner_python, theirs, gold, "default", (8,))
+    for precision in fast:
+        yield time_gliner(args.gliner_python, theirs, gold, precision, (4, 8, 16))
+    yield time_gliner2(args.gliner_python, theirs, gold, fast)
+    for name, checkpoint in (model.split("=") for model in ours):
+        yield time_ours(name, checkpoint, gold)
 
 
 def precisions(args: argparse.Namespace) -> Iterator[Row]:
