@@ -1,5 +1,5 @@
 # Serves the checkpoint that is mounted at /repository. See docs/serving.md.
-FROM python:3.12-slim
+FROM python:3.14-slim
 COPY pyproject.toml README.md LICENSE /package/
 COPY modeling /package/modeling
 COPY tokenization /package/tokenization

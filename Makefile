@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # An editable install links each file, so a new file needs a new install.
 SOURCES := $(shell find src/hf_wordpair modeling tokenization -type f -not -path '*/__pycache__/*' | sort)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -32,6 +33,10 @@ def install(folder, *requirements):
     if not folder.exists():
         venv.create(folder, with_pip=True)
     run(folder / "bin/pip", "install", "--quiet", "--no-compile", *requirements)
+
+
+def lowest(requirements):
+    return [requirement.split(",")[0].replace(">=", "==") for requirement in requirements]
 
 
 def assert_opens_as_remote_code(python, checkpoint):
@@ -66,8 +71,17 @@ def test_a_wheel_on_the_lowest_versions_exchanges_checkpoints_with_the_newest(
     run("git", "clone", "--quiet", ROOT, "source")
     run(sys.executable, "-m", "build", "source", "--outdir", "dist")
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    lowest = [requirement.split(",")[0].replace(">=", "==") for requirement in declared]
-    install(tmp_path / "env", *Path("dist").glob("*.whl"), *lowest)
+    install(tmp_path / "env", *Path("dist").glob("*.whl"), *lowest(declared))
     for architecture, saved in (("wordpair", checkpoint), ("mrc", mrc_checkpoint)):
         assert_opens_as_remote_code(tmp_path / "env/bin/python", saved)
         assert_trains_and_extracts(tmp_path / "env", encoder, architecture)
+
+
+@pytest.mark.skipif(not shutil.which("python3.11"), reason="needs Python 3.11")
+def test_a_checkpoint_opens_on_an_old_python_with_the_lowest_versions_that_it_asks_for(
+    checkpoint, mrc_checkpoint, tmp_path
+):
+    run("python3.11", "-m", "venv", tmp_path / "env", cwd=tmp_path)
+    install(tmp_path / "env", *lowest((checkpoint / "requirements.txt").read_text().split()))
+    for saved in (checkpoint, mrc_checkpoint):
+        assert_opens_as_remote_code(tmp_path / "env/bin/python", saved)

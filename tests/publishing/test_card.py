@@ -131,7 +131,7 @@ def test_the_snippet_runs_as_it_is_in_the_checkpoints_folder(python, folder):
     assert printed.endswith("Your text, of any length.\n")
 
 
-def test_an_endpoint_asks_for_the_versions_that_the_package_does(checkpoint):
+def test_a_checkpoint_asks_for_torch_and_for_the_transformers_that_the_package_does(checkpoint):
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    needed = [each for each in project["dependencies"] if each.startswith(("torch", "transformers"))]
+    needed = ["torch>=2.6", *(each for each in project["dependencies"] if each.startswith("transformers"))]
     assert (checkpoint / "requirements.txt").read_text().split() == needed

@@ -37,7 +37,7 @@ def checkpoint_files(checkpoint: str | Path) -> list[Path]:
 def holds_checkpoint(folder: Path) -> bool:
     try:
         return "entity_labels" in read_json_object(required_file(folder, CONFIG_NAME))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return False
 
 
@@ -54,7 +54,7 @@ def read_summary(folder: Path) -> dict[str, Any]:
     """People also give this name to their training data, which must not be taken for a summary and published."""
     try:
         summary = read_json_object(required_file(folder, SUMMARY_NAME))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {}
     return summary if summary.keys() & _SUMMARY_FIELDS else {}
 

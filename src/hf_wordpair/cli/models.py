@@ -43,7 +43,7 @@ def add_device_argument(group: Any) -> None:
     group.add_argument("--device", help="cpu, cuda:1 and so on (default: a GPU if there is one)")
 
 
-def load_on_device(model: str, device: str | None, **options: Any) -> "ExtractionPipeline":
+def load_on_device(model: str, device: str | None, **options: Any) -> ExtractionPipeline:
     import torch
 
     from hf_wordpair.checkpoints.loading import load, quiet_transformers
@@ -56,7 +56,7 @@ def load_on_device(model: str, device: str | None, **options: Any) -> "Extractio
     return load(model, device=device, **options)
 
 
-def load_pipeline(args: argparse.Namespace, model: str | None = None) -> "ExtractionPipeline":
+def load_pipeline(args: argparse.Namespace, model: str | None = None) -> ExtractionPipeline:
     """Return the model's pipeline, with the flags as its defaults."""
     options = {name: getattr(args, name) for name in ("labels", "flat", "given_entities", "precision", "batch_size")}
     extract = load_on_device(model or args.model, args.device, **options)

@@ -49,7 +49,10 @@ def as_json(splits: Splits, report: Report) -> dict[str, Any]:
 def _render(splits: Splits, table: Grid, report: Report) -> str:
     table = [["", *map(printable, splits)], *table]
     widths = [max(len(row[column]) for row in table if column < len(row)) for column in range(len(splits) + 1)]
-    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in table]
+    lines = [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:], strict=False)]).rstrip()
+        for row in table
+    ]
     lines.append("")
     for message, examples in find_warnings(splits, report):
         lines += map(printable, [f"warning: {message}", *(f"  {example}" for example in examples[:EXAMPLES_SHOWN])])

@@ -28,11 +28,11 @@ class KnownTexts:
         for record in records:
             self.digests.update(map(digest, filter(None, {text_key(record), *_sentence_keys(record["text"])})))
 
-    def as_raw(self) -> "KnownTexts":
+    def as_raw(self) -> KnownTexts:
         """Return these texts, marked as known without labels."""
         return KnownTexts(digests=self.digests | {_RAW + each for each in self.digests})
 
-    def labelled(self) -> "KnownTexts":
+    def labelled(self) -> KnownTexts:
         return KnownTexts(digests=(each for each in self.digests if _RAW + each not in self.digests))
 
     def __contains__(self, record: Any) -> bool:
@@ -47,7 +47,7 @@ class KnownTexts:
         """Tell whether any of its sentences is known."""
         return any(digest(key) in self.digests for key in (text_key(record), *_sentence_keys(record["text"])))
 
-    def __or__(self, other: "KnownTexts") -> "KnownTexts":
+    def __or__(self, other: KnownTexts) -> KnownTexts:
         """What the second knows with labels is no longer raw."""
         return KnownTexts(digests=self.digests - {_RAW + each for each in other.digests} | other.digests)
 

@@ -17,7 +17,7 @@ def is_saved_dataset(path: Path) -> bool:
     )
 
 
-def load_splits(name: str, config_name: str | None) -> dict[str, "Dataset"]:
+def load_splits(name: str, config_name: str | None) -> dict[str, Dataset]:
     import datasets
     from datasets.exceptions import DatasetsError
 
@@ -33,7 +33,7 @@ def load_splits(name: str, config_name: str | None) -> dict[str, "Dataset"]:
     return {str(split): dataset for split, dataset in loaded.items()}
 
 
-def load_parquet(path: Path) -> "Dataset":
+def load_parquet(path: Path) -> Dataset:
     from datasets import Dataset
     from pyarrow import ArrowInvalid, parquet
 
@@ -64,7 +64,7 @@ def _plain(value: Any, feature: Any) -> Any:
     return value
 
 
-def to_dataset(records: Sequence[Record]) -> "Dataset":
+def to_dataset(records: Sequence[Record]) -> Dataset:
     """Return the records' `id`, `document`, `text`, `entities` and `relations` as a `datasets.Dataset`.
 
     A column has one type, so ids become strings unless all are integers. What a record lacks is None.

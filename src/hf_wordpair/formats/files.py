@@ -211,7 +211,7 @@ def open_input(path: Path, encoding: str = DEFAULT_ENCODING, pipe: BinaryIO | No
 def check_encoding(name: str) -> str:
     try:
         "a".encode(name)
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise ValueError(f"{name!r} is not an encoding; common ones are utf-8, cp1252 and utf-16") from None
     return name
 

@@ -5,12 +5,9 @@ import re
 from collections import deque
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import TypeVar
 
 from .output import is_workplace
 from .report import Report, file_identity
-
-T = TypeVar("T")
 
 # What a model's folder keeps about its data.
 HELD_OUT_NAME, PREDICTIONS_NAME = "private-held-out.jsonl", "private-predictions.jsonl"
@@ -112,7 +109,7 @@ def splits_on_the_way(root: Path, file: Path) -> list[tuple[str, Path]]:
     return [(split, root.joinpath(*parts[:depth])) for split, depth in named if split]
 
 
-def in_split_order(splits: dict[str, T]) -> dict[str, T]:
+def in_split_order[T](splits: dict[str, T]) -> dict[str, T]:
     if "validation" not in splits:
         splits = {"validation" if name == "eval" else name: split for name, split in splits.items()}
     return {name: splits[name] for name in _SPLIT_WORDS if name in splits} | splits

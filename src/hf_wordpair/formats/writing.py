@@ -114,7 +114,7 @@ def _unchanged_since_written(folder: Path, present: list[Path]) -> set[str]:
     """A document stays whole if either of its two files was edited."""
     try:
         written = dict(json.loads((folder / _WRITTEN_NAME).read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
+    except FileNotFoundError, ValueError, TypeError:
         return set()
     edited = {path.stem for path in present if written.get(path.name) != _digest(path.read_bytes())}
     return {path.name for path in present if path.stem not in edited}

@@ -26,7 +26,7 @@ class Sheet(NamedTuple):
     rows: list[Fields]
 
 
-def fact_table(source: nx.MultiDiGraph | Iterable[Record], **options: Any) -> "DataFrame":
+def fact_table(source: nx.MultiDiGraph | Iterable[Record], **options: Any) -> DataFrame:
     """Return the rows of `facts.csv` for a graph, or for records and the options of `build_graph`.
 
     >>> fact_table(extract(texts), threshold=0.8)[["head", "relation", "tail", "sentence"]]

@@ -1,13 +1,9 @@
 """One refused text fails a whole call, so halving the call finds it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 
-def answer_each(
+def answer_each[Item, Answer](
     answer: Callable[[Sequence[Item]], Sequence[Answer]], items: Sequence[Item], refusal: type[Exception] = ValueError
 ) -> Iterator[Answer | Exception]:
     """Yield for each item its answer, or the error that it raises by itself."""

@@ -65,7 +65,7 @@ def paid_answers(folder: Path, output: Path) -> Iterator[PaidAnswers]:
 
 def label_rows(
     rows: Iterable[Row | BadRow], server: ChatServer, schema: Schema, paid: PaidAnswers, requests: int, report: Report
-) -> Generator[tuple[Row | BadRow, Record | str], None, None]:
+) -> Generator[tuple[Row | BadRow, Record | str]]:
     """Yield each row with its record, or with why it has none."""
     asked: dict[str, Future[Answer]] = {}
 

@@ -91,7 +91,7 @@ def parse_answer(content: str, schema: Schema) -> Answer:
             isinstance(each, str) for items in parsed.values() for item in items for each in item.values()
         ):
             return parsed
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         pass
     raise BadAnswerError(f"the answer is not the JSON that was asked for: {excerpt(content, 120)}")
 

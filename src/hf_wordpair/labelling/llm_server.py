@@ -63,7 +63,7 @@ class ChatServer:
                 f"{base}/v1/models", headers={"Authorization": f"Bearer {self._bearer}"}, timeout=30
             )
             names = [model["id"] for model in response.json()["data"]]
-        except (HTTPError, ValueError, KeyError, TypeError):
+        except HTTPError, ValueError, KeyError, TypeError:
             return None  # a server of one model may need no name
         if len(names) > 1:
             raise ValueError(f"{self.url} has several models: {excerpt(names, 300)}. Name one with --llm_model.")
@@ -77,7 +77,7 @@ class ChatServer:
             except HfHubHTTPError as error:
                 if form is forms[-1]:
                     raise BadAnswerError(f"the server refused the request: {self._cause(error)}") from None
-            except (ValueError, TypeError, LookupError, AttributeError):
+            except ValueError, TypeError, LookupError, AttributeError:
                 raise BadAnswerError("the server's reply is not a chat completion") from None
             else:
                 self._forms = [form]

@@ -63,7 +63,7 @@ def _is_labelled_text(row: Row) -> bool:
     return str(row.fields["text"]).startswith("[") or not row.fields.keys().isdisjoint(("entities", "spans"))
 
 
-def _add_row(row: Row | BadRow, patterns: Patterns, ruler: "_TokenPatterns", report: Report) -> None:
+def _add_row(row: Row | BadRow, patterns: Patterns, ruler: _TokenPatterns, report: Report) -> None:
     if isinstance(row, BadRow):
         raise ValueError(row.message)
     cells, label = _cells(row), row.fields["text"].strip()
@@ -81,7 +81,7 @@ def _add_row(row: Row | BadRow, patterns: Patterns, ruler: "_TokenPatterns", rep
         raise ValueError(f"{row.where}: {error}") from None
 
 
-def _add_tokens(tokens: list[Any], label: str, patterns: Patterns, ruler: "_TokenPatterns") -> None:
+def _add_tokens(tokens: list[Any], label: str, patterns: Patterns, ruler: _TokenPatterns) -> None:
     """Tokens that only spell a name need no spaCy."""
     tests = [(key.upper(), value) for token in tokens if isinstance(token, dict) for key, value in token.items()]
     kinds = {key if isinstance(value, str) else "" for key, value in tests}

@@ -75,7 +75,7 @@ def _spread(residuals: NDArray[np.floating], units: Units, clusters: float) -> f
 
 def _effective_count(sizes: Units) -> float:
     """One large document among small ones counts as hardly more than one."""
-    return float(sizes.sum() ** 2 / max(np.square(sizes).sum(), 1))
+    return int(sizes.sum()) ** 2 / max(int(np.square(sizes).sum()), 1)
 
 
 def _quantile(clusters: float) -> float:

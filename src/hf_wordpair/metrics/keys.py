@@ -19,7 +19,7 @@ class EntityKey(NamedTuple):
     def spans(self) -> tuple[tuple[int, int], ...]:
         return (self.span,)
 
-    def overlaps(self, other: "EntityKey") -> bool:
+    def overlaps(self, other: EntityKey) -> bool:
         return self.start < other.end and other.start < self.end
 
 
@@ -32,7 +32,7 @@ class RelationKey(NamedTuple):
     def spans(self) -> tuple[tuple[int, int], ...]:
         return self.head.span, self.tail.span
 
-    def without_entity_labels(self) -> "RelationKey":
+    def without_entity_labels(self) -> RelationKey:
         return RelationKey(self.head._replace(label=""), self.tail._replace(label=""), self.label)
 
 

@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from .keys import EntityKey, RelationKey
-
-Key = TypeVar("Key", EntityKey, RelationKey)
 
 # Each test takes (gold, predicted). They are tried in this order, and an item is paired once at most.
 ENTITY_MISTAKES: dict[str, Callable[[EntityKey, EntityKey], bool]] = {
@@ -26,7 +24,7 @@ RELATION_MISTAKES: dict[str, Callable[[RelationKey, RelationKey], bool]] = {
 _BLOCK_CHARACTERS = 64
 
 
-class Match(NamedTuple, Generic[Key]):
+class Match[Key: (EntityKey, RelationKey)](NamedTuple):
     """A verdict: "correct", a kind of mistake, "missed" (no prediction) or "spurious" (no gold)."""
 
     verdict: str
@@ -34,7 +32,7 @@ class Match(NamedTuple, Generic[Key]):
     predicted: Key | None
 
 
-def match(
+def match[Key: (EntityKey, RelationKey)](
     gold: Collection[Key], predicted: Collection[Key], mistakes: Mapping[str, Callable[[Key, Key], bool]]
 ) -> list[Match[Key]]:
     """Return matches in which every gold item and every prediction appears exactly once."""

@@ -18,6 +18,7 @@ from hf_wordpair.modeling.decoding import MAX_CANDIDATES, MAX_ENTITIES
 from hf_wordpair.tokenization.splitting import TextRules
 from hf_wordpair.tokenization.tokenization_extraction import MAX_TEXT_CHARACTERS, MAX_WORD_PIECES
 
+# Those of a checkpoint's own code, which also runs on older Pythons than the package does.
 REQUIREMENTS = ("torch>=2.6", "transformers>=5.16.1,<6")
 
 _MODELS = {"wordpair": "word-pair", "mrc_i2dp": "MRC-I2DP"}

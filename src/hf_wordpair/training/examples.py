@@ -65,13 +65,13 @@ class WindowDataset(torch.utils.data.Dataset[Example]):
         self.rows = Dataset.from_dict(columns, features=_FEATURES)
         self.lengths = [sum(map(len, pieces)) for pieces in columns["pieces"]]
 
-    def joined(self, *others: "WindowDataset") -> "WindowDataset":
+    def joined(self, *others: WindowDataset) -> WindowDataset:
         whole, parts = copy.copy(self), [self, *others]
         whole.rows = concatenate_datasets([part.rows for part in parts])
         whole.lengths = [length for part in parts for length in part.lengths]
         return whole
 
-    def repeated(self, times: int) -> "WindowDataset":
+    def repeated(self, times: int) -> WindowDataset:
         return self.joined(*[self] * (times - 1))
 
     def __len__(self) -> int:

@@ -119,7 +119,7 @@ def check_resumable(checkpoint: Path, run: RunIdentity) -> None:
 def _mark(checkpoint: Path) -> dict[str, Any]:
     try:
         return read_json_object(checkpoint / _MARK)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
 
 
@@ -135,5 +135,5 @@ def _is_vacant(path: Path) -> bool:
 def _is_whole(checkpoint: Path) -> bool:
     try:
         return bool(read_json_object(checkpoint / _STATE))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False

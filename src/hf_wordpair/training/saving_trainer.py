@@ -40,7 +40,7 @@ class SavingTrainer(Trainer):
         """Return what the model is known to have trained on, or None if nothing is."""
         return self.trained_texts if self.trained_texts.digests else None
 
-    def assist(self, main: "SavingTrainer") -> None:
+    def assist(self, main: SavingTrainer) -> None:
         """Be a stage of another trainer's run, under its lock on the output folder."""
         self._outputs, self.is_stage = main._outputs, True
 

@@ -5,7 +5,7 @@ import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from accelerate.utils import broadcast_object_list
 from transformers import set_seed
@@ -22,8 +22,6 @@ from .recipes import Recipe, build_model
 from .trainer import ExtractionTrainer
 
 logger = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 
 def set_up_process(seed: int) -> None:
@@ -49,7 +47,7 @@ class Stages:
     def __init__(self, trainer: ExtractionTrainer, recipe: Recipe, records: list[Record]) -> None:
         self.trainer, self.recipe, self.records = trainer, recipe, records
 
-    def once(self, name: str, compute: Callable[[], T]) -> T:
+    def once[T](self, name: str, compute: Callable[[], T]) -> T:
         path = self.trainer.output.path / f"stage-{data_digest([name, self.trainer.run_identity()])[:16]}.json"
         if broadcast_object_list([path.exists()])[0]:
             logger.info("%s: already done.", name)

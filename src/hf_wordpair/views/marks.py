@@ -1,16 +1,16 @@
 """What a page draws on one record: its entities and relations, each with a verdict when there is gold."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
 from hf_wordpair.metrics.keys import EntityKey, RelationKey, entity_keys, relation_keys
-from hf_wordpair.metrics.matching import ENTITY_MISTAKES, RELATION_MISTAKES, Key, match
+from hf_wordpair.metrics.matching import ENTITY_MISTAKES, RELATION_MISTAKES, match
 from hf_wordpair.modeling.records import Entity, Record, Relation
 
 STATUSES = ("correct", "spurious", "missed")
 
 
-class Mark(NamedTuple, Generic[Key]):
+class Mark[Key: (EntityKey, RelationKey)](NamedTuple):
     """A near miss makes two marks that name the same `mistake`: the prediction, spurious, and the gold, missed."""
 
     key: Key
@@ -37,7 +37,7 @@ def mark_record(name: str, record: Record, gold: Record | None, symmetric: Colle
     )
 
 
-def _marks(
+def _marks[Key: (EntityKey, RelationKey)](
     found: Mapping[Key, Entity | Relation],
     gold: Collection[Key] | None,
     mistakes: Mapping[str, Callable[[Key, Key], bool]],

@@ -24,7 +24,7 @@ class PdfLine(NamedTuple):
     size: float
     is_cell: bool = False
 
-    def is_level_with(self, other: "PdfLine") -> bool:
+    def is_level_with(self, other: PdfLine) -> bool:
         return abs(self.bottom - other.bottom) < _SAME_LINE * max(self.size, other.size)
 
 

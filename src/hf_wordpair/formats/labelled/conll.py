@@ -163,7 +163,7 @@ def _sentences(blocks: list[RowGroup], columns: Columns) -> Iterator[RowGroup]:
             last_ids, last_counts = ids, counts
             ids = tuple(plain_id(row[at]) or last for at, last in zip(columns.ids, ids, strict=True))
             counts = [int(count) for at in columns.counters if (count := plain_id(row[at])).isdecimal()]
-            if is_new or ids != last_ids or any(map(int.__le__, counts, last_counts)):
+            if is_new or ids != last_ids or any(map(int.__le__, counts, last_counts, strict=False)):
                 pieces.append((replace(block, rows=[], lines=[]), ids))
             pieces[-1][0].rows.append(row)
             pieces[-1][0].lines.append(line)

@@ -87,7 +87,7 @@ def _misses(draft: Draft) -> dict[str, tuple[int, tuple[int, ...]]]:
         is_beside_a_space = any(map(str.isspace, text[max(place - 1, 0) : place + 1]))
         return 4 if place < 0 else 0 if place in bounds[index % 2] else 1 if is_beside_a_space else 2
 
-    return {unit: (sum(map(miss, range(len(edges)), found)), found) for unit, found in places.items()}
+    return {unit: (sum(map(miss, range(len(edges)), found, strict=True)), found) for unit, found in places.items()}
 
 
 def _undecided(draft: Draft, doubt: str, units: list[str]) -> ValueError:
