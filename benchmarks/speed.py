@@ -6,7 +6,6 @@ Run on a quiet machine. docs/speed.md gives the commands and the results.
 import argparse
 import gzip
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -234,19 +233,21 @@ def with_50_labels(checkpoint: str) -> Callable[..., Any]:
 
 
 def training(args: argparse.Namespace) -> Iterator[Row]:
-    """One epoch over CoNLL04's training split, with bert-base-cased in bfloat16 and batches of 8."""
-    train = CORPORA["conll04"].read(args.data, 0)["train"]
-    with tempfile.TemporaryDirectory() as folder:
-        files = [args.data / f"conll04/conll04_{split}.json" for split in ("train", "dev")]
-        command = [args.gliner_python, HERE / "gliner_baseline/train.py", *files, f"{folder}/gliner", "--epochs=1"]
-        subprocess.run(command, check=True)
-        seconds = json.loads(Path(folder, "gliner/task.json").read_bytes())["seconds_per_epoch"]
-        yield {"System": "GLiNER", "Seconds an epoch": round(seconds)}
+    """One epoch over CoNLL04's training split, with bert-base-cased and batches of 8. A new folder gets both models."""
+    train, folder = CORPORA["conll04"].read(args.data, 0)["train"], Path(args.models[0])
+    files = [args.data / f"conll04/conll04_{split}.json" for split in ("train", "dev")]
+    command = [args.gliner_python, HERE / "gliner_baseline/train.py", *files, folder / "gliner", "--epochs=1"]
+    subprocess.run(command, check=True)
+    seconds = json.loads((folder / "gliner/task.json").read_bytes())["seconds_per_epoch"]
+    yield {"System": "GLiNER", "Seconds an epoch": round(seconds)}
 
-        model, tokenizer = hf_wordpair.build("google-bert/bert-base-cased", train)
-        settings = hf_wordpair.ExtractionArguments(folder, num_train_epochs=1, eval_strategy="no", save_strategy="no")
-        trainer = hf_wordpair.ExtractionTrainer(model, settings, processing_class=tokenizer, train_dataset=train)
-        yield {"System": "hf-wordpair", "Seconds an epoch": round(trainer.train().metrics["train_runtime"])}
+    model, tokenizer = hf_wordpair.build("google-bert/bert-base-cased", train)
+    settings = hf_wordpair.ExtractionArguments(
+        str(folder / "ours"), num_train_epochs=1, eval_strategy="no", save_strategy="no"
+    )
+    trainer = hf_wordpair.ExtractionTrainer(model, settings, processing_class=tokenizer, train_dataset=train)
+    yield {"System": "hf-wordpair", "Seconds an epoch": round(trainer.train().metrics["train_runtime"])}
+    trainer.save_model()
 
 
 def main() -> None:
@@ -258,8 +259,8 @@ def main() -> None:
     parser.add_argument("--gliner_python", default=".venv-gliner/bin/python")
     args = parser.parse_args()
     quiet_transformers()
-    is_capped = "ONEDNN_MAX_CPU_ISA" in os.environ
-    save_rows(args.job + "_avx2" * is_capped, jobs[args.job](args))
+    is_kept_apart = args.job in ("gliner", "precisions", "training") and not has_native_bfloat16(torch.device("cpu"))
+    save_rows(args.job + "_avx2" * is_kept_apart, jobs[args.job](args))
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ def train(sentences: list[Sentence], args: argparse.Namespace) -> tuple[Any, flo
         others_lr=args.others_lr,
         focal_loss_alpha=args.focal_loss_alpha,
         optim="adamw_torch_fused",
-        bf16=True,
+        bf16=torch.cuda.is_available() or bool(torch.cpu.get_capabilities().get("avx512_bf16")),
         use_cpu=not torch.cuda.is_available(),
         dataloader_num_workers=0,
         save_strategy="no",

@@ -16,6 +16,7 @@ from hf_wordpair.cli import main
 from hf_wordpair.data.known_texts import KnownTexts
 from hf_wordpair.formats.labelled.label_studio_writer import read_project
 from hf_wordpair.formats.labelled.provenance import is_model_labelled
+from hf_wordpair.labelling.auditing import audit
 from hf_wordpair.labelling.suggesting import suggest
 from hf_wordpair.labelling.tasks import passages_of
 from hf_wordpair.training.sides import History
@@ -136,7 +137,7 @@ def test_audit_ranks_each_kind_of_slip_with_its_fix_and_its_id(tmp_path, capsys)
         "none": right,
     }
     answers = [deepcopy(right) | {"id": kind} for kind in slips]
-    for answer, score in zip(answers, (0.99, 0.95, 0.9, 0.85, 0.7, 0.99), strict=True):
+    for answer, score in zip(answers, (0.999, 0.98, 0.95, 0.8, 0.3, 0.99), strict=True):
         for item in (*answer["entities"], *answer["relations"]):
             item["score"] = score
     gold = saved(tmp_path / "gold.jsonl", *(each | {"id": kind} for kind, each in slips.items()))
@@ -147,6 +148,29 @@ def test_audit_ranks_each_kind_of_slip_with_its_fix_and_its_id(tmp_path, capsys)
     ][:5]
     assert [found(each) for each in records[1:]] == [found(right)] * 4 and all(map(is_model_labelled, records))
     assert records[1]["findings"][0]["proposed"] == "Person 'Mara Voss'"
+
+
+def test_audit_finds_a_relation_that_runs_against_the_others_though_the_model_found_nothing():
+    sentence = "[Mara Voss|Person] runs [Quill|Org]."
+    usual, turned = record(sentence, (0, "runs", 1)), record(sentence, (1, "runs", 0))
+    both_ways = record(sentence, (0, "runs", 1), (1, "runs", 0))
+
+    def kinds(gold, symmetric=()):
+        return [(each.number, each.kind) for each in audit(gold, [record(sentence)] * len(gold), symmetric)]
+
+    assert kinds([turned, both_ways, *[usual] * 9]) == [(0, "reversed relation")]
+    assert kinds([turned, usual, usual]) == kinds([turned, *[usual] * 9], ["runs"]) == []
+
+
+def test_audit_doubts_a_type_more_if_its_relation_is_unusual_with_it():
+    usual = record("[Mara Voss|Person] runs [Quill|Org].", (0, "runs", 1))
+    odd = record("[Mara Voss|Org] runs [Quill|Org].", (0, "runs", 1))
+    answers = deepcopy([odd, usual])
+    for answer in answers:
+        answer["entities"][0]["score"] = 0.7
+    findings = audit([usual, odd, *[usual] * 9], [*answers, *[usual] * 9])
+    assert [(each.number, each.kind) for each in findings] == [(1, "wrong type"), (0, "wrong type")]
+    assert findings[0].score > 0.9 and findings[1].score < 0.7
 
 
 def test_the_manuals_walk_runs(encoder, tmp_path, monkeypatch, capsys):
