@@ -39,7 +39,7 @@ def audit(gold: Sequence[Record], predicted: Sequence[Record], symmetric: Collec
     relations = [relation_keys(record, symmetric) for record in gold]
     joins = Counter(_join(key) for keys in relations for key in keys)
     joins.update({(label, tail, head): count for (label, head, tail), count in joins.items() if label in symmetric})
-    findings = []
+    findings: list[Finding] = []
     for number, pair in enumerate(zip(gold, predicted, strict=True)):
         own = [*_disputed(number, *pair, symmetric, joins), *_against_the_grain(number, relations[number], joins)]
         findings += {each.gold or each.proposed: each for each in sorted(own, key=attrgetter("score"))}.values()
