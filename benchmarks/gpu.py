@@ -68,7 +68,7 @@ class Checks:
     def rate(self) -> str:
         extract = hf_wordpair.load(self.model, device=DEVICE)
         seconds = best_time(lambda: extract(self.texts), 3)[0]
-        outside = time_without_network(extract, self.texts, "auto") / seconds
+        outside = time_without_network(extract, self.texts) / seconds
         return f"{len(self.texts) / seconds:,.0f} sentences a second, {outside:.0%} outside the network"
 
     def extract(self, model: Any, texts: list[str]) -> str:

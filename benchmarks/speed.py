@@ -35,17 +35,17 @@ from hf_wordpair.modeling.records import Record
 HERE = Path(__file__).parent
 
 
-def time_ours(name: str, checkpoint: str, gold: list[Record], precision: str = "auto") -> Row:
-    extract, texts = hf_wordpair.load(checkpoint, precision=precision), [record["text"] for record in gold]
+def time_ours(name: str, checkpoint: str, gold: list[Record]) -> Row:
+    extract, texts = hf_wordpair.load(checkpoint), [record["text"] for record in gold]
     extract(texts[:16])
     seconds, found = best_time(lambda: extract(texts))
-    outside = time_without_network(extract, texts, precision) / seconds
+    outside = time_without_network(extract, texts) / seconds
     rate = round(len(texts) / seconds, 1)
     return {"System": name, "Sentences a second": rate, "F1": f1(gold, found), "Outside the network": f"{outside:.1%}"}
 
 
-def time_without_network(extract: Any, texts: list[str], precision: str) -> float:
-    repeat_outputs(extract.network(precision))
+def time_without_network(extract: Any, texts: list[str]) -> float:
+    repeat_outputs(extract.network("auto"))
     return best_time(lambda: extract(texts), 5)[0]  # the first fills the outputs, and the rest are brief
 
 
@@ -233,21 +233,19 @@ def with_50_labels(checkpoint: str) -> Callable[..., Any]:
 
 
 def training(args: argparse.Namespace) -> Iterator[Row]:
-    """One epoch over CoNLL04's training split, with bert-base-cased and batches of 8. A new folder gets both models."""
-    train, folder = CORPORA["conll04"].read(args.data, 0)["train"], Path(args.models[0])
-    files = [args.data / f"conll04/conll04_{split}.json" for split in ("train", "dev")]
-    command = [args.gliner_python, HERE / "gliner_baseline/train.py", *files, folder / "gliner", "--epochs=1"]
-    subprocess.run(command, check=True)
-    seconds = json.loads((folder / "gliner/task.json").read_bytes())["seconds_per_epoch"]
-    yield {"System": "GLiNER", "Seconds an epoch": round(seconds)}
+    """One epoch over CoNLL04's training split, with bert-base-cased and batches of 8."""
+    train = CORPORA["conll04"].read(args.data, 0)["train"]
+    with tempfile.TemporaryDirectory() as folder:
+        files = [args.data / f"conll04/conll04_{split}.json" for split in ("train", "dev")]
+        command = [args.gliner_python, HERE / "gliner_baseline/train.py", *files, f"{folder}/gliner", "--epochs=1"]
+        subprocess.run(command, check=True)
+        seconds = json.loads(Path(folder, "gliner/task.json").read_bytes())["seconds_per_epoch"]
+        yield {"System": "GLiNER", "Seconds an epoch": round(seconds)}
 
-    model, tokenizer = hf_wordpair.build("google-bert/bert-base-cased", train)
-    settings = hf_wordpair.ExtractionArguments(
-        str(folder / "ours"), num_train_epochs=1, eval_strategy="no", save_strategy="no"
-    )
-    trainer = hf_wordpair.ExtractionTrainer(model, settings, processing_class=tokenizer, train_dataset=train)
-    yield {"System": "hf-wordpair", "Seconds an epoch": round(trainer.train().metrics["train_runtime"])}
-    trainer.save_model()
+        model, tokenizer = hf_wordpair.build("google-bert/bert-base-cased", train)
+        settings = hf_wordpair.ExtractionArguments(folder, num_train_epochs=1, eval_strategy="no", save_strategy="no")
+        trainer = hf_wordpair.ExtractionTrainer(model, settings, processing_class=tokenizer, train_dataset=train)
+        yield {"System": "hf-wordpair", "Seconds an epoch": round(trainer.train().metrics["train_runtime"])}
 
 
 def main() -> None:

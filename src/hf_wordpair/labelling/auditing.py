@@ -40,8 +40,8 @@ def audit(gold: Sequence[Record], predicted: Sequence[Record], symmetric: Collec
     joins = Counter(_join(key) for keys in relations for key in keys)
     joins.update({(label, tail, head): count for (label, head, tail), count in joins.items() if label in symmetric})
     findings: list[Finding] = []
-    for number, pair in enumerate(zip(gold, predicted, strict=True)):
-        own = [*_disputed(number, *pair, symmetric, joins), *_against_the_grain(number, relations[number], joins)]
+    for number, (record, answer, keys) in enumerate(zip(gold, predicted, relations, strict=True)):
+        own = [*_disputed(number, record, answer, symmetric, keys, joins), *_against_the_grain(number, keys, joins)]
         findings += {each.gold or each.proposed: each for each in sorted(own, key=attrgetter("score"))}.values()
     return sorted(findings, key=lambda finding: (-finding.score, finding.number))
 
@@ -51,7 +51,12 @@ def _join(key: RelationKey) -> tuple[str, str, str]:
 
 
 def _disputed(
-    number: int, gold: Record, predicted: Record, symmetric: Collection[str], joins: Joins
+    number: int,
+    gold: Record,
+    predicted: Record,
+    symmetric: Collection[str],
+    relations: Collection[RelationKey],
+    joins: Joins,
 ) -> Iterator[Finding]:
     answers: Mapping[Any, Any] = {**entity_keys(predicted), **relation_keys(predicted, symmetric)}
     marked = entity_keys(gold)
@@ -63,7 +68,7 @@ def _disputed(
         chance = answers[proposed].get("score", 1.0)
         rival = (1 - chance) * RIVALS_SHARES[kind]
         if kind == "wrong type":
-            rival *= _fit_of_type(labelled, proposed, relation_keys(gold, symmetric), joins)
+            rival *= _fit_of_type(labelled, proposed, relations, joins)
         yield Finding(round(chance / (chance + rival), 4), number, kind, labelled, proposed)
 
 
