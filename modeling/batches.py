@@ -3,9 +3,11 @@
 import gc
 import os
 import threading
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 import torch
@@ -16,35 +18,64 @@ GPU_BATCH_TOKENS = 16_384
 MAX_WORKERS = 4
 # With fewer, cores would stand idle while the last batch ends.
 MIN_BATCHES_PER_WORKER = 3
+# Fewer are cut again, evenly, if that keeps the workers so busy, and gives each so many tokens to pay for its start.
+MIN_BUSY_SHARE, MIN_WORKER_TOKENS = 0.75, 128
 
 Item = TypeVar("Item")
 
 _FIRST_PROCESS = os.getpid()
 
 
-def cut_batches(
+def plan_batches(
     longest_first: Sequence[Item], tokens: Callable[[Item], int], device: torch.device, most: int | None
-) -> list[Sequence[Item]]:
-    """Fill each batch up to the device's budget of tokens, padding included, with at `most` so many items."""
-    budget = CPU_BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS
-    batches, done = [], 0
-    while done < len(longest_first):
-        size = max(budget // tokens(longest_first[done]), 1)
-        batches.append(longest_first[done : done + min(size, most or size)])
-        done += len(batches[-1])
-    return batches
+) -> tuple[list[Sequence[Item]], int]:
+    """Return batches of at `most` so many items, and how many workers should read them.
+
+    Cores do more with a batch each than by sharing every small operation of one batch.
+    """
+    length = cache(lambda at: tokens(longest_first[at]))
+
+    def cut(budget: int) -> dict[int, int]:
+        """Give each batch's start and size. The budget is of tokens, padding included."""
+        sizes, start = {}, 0
+        while left := len(longest_first) - start:
+            sizes[start] = min(max(budget // length(start), 1), most or left, left)
+            start += sizes[start]
+        return sizes
+
+    def cut_evenly(count: int) -> dict[int, int]:
+        return cut(bisect_left(range(CPU_BATCH_TOKENS), True, key=lambda budget: len(cut(budget)) <= count))
+
+    def costs(sizes: dict[int, int]) -> list[int]:
+        return [size * length(start) for start, size in sizes.items()]
+
+    sizes, workers = cut(CPU_BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS), 1
+    for team in _team_sizes(device):
+        if len(sizes) >= MIN_BATCHES_PER_WORKER * team:
+            workers = team
+            break
+        if sum(costs(sizes)) >= MIN_WORKER_TOKENS * team:
+            even = cut_evenly(count := len(sizes) + -len(sizes) % team)
+            if sum(costs(even)) > MIN_BUSY_SHARE * count * max(costs(even)):
+                sizes, workers = even, team
+                break
+    return [longest_first[start : start + size] for start, size in sizes.items()], workers
 
 
-def run_batches(read: Callable[[Item], None], batches: Sequence[Item], device: torch.device) -> None:
-    """Cores do more with a batch each than by sharing every small operation of one batch."""
-    threads = torch.get_num_threads()
-    most = min(MAX_WORKERS, len(batches) // MIN_BATCHES_PER_WORKER)
-    workers = max((count for count in range(1, most + 1) if threads % count == 0), default=1)
+def _team_sizes(device: torch.device) -> list[int]:
+    """The numbers of workers that can share out the threads, largest first."""
     # Only OpenMP lets each thread have its own number of helpers.
-    if workers == 1 or device.type != "cpu" or not torch.backends.openmp.is_available():
+    if device.type != "cpu" or not torch.backends.openmp.is_available():
+        return []
+    return [team for team in range(MAX_WORKERS, 1, -1) if torch.get_num_threads() % team == 0]
+
+
+def run_batches(read: Callable[[Item], None], batches: Sequence[Item], workers: int) -> None:
+    if workers == 1:
         for batch in batches:
             read(batch)
         return
+    threads = torch.get_num_threads()
     all_started = threading.Barrier(workers)
 
     def take_share(_: int) -> None:

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from transformers import Pipeline
 
-from .batches import collection_deferred, cut_batches, run_batches, usable_threads
+from .batches import collection_deferred, plan_batches, run_batches, usable_threads
 from .decoding import Decoder, check_labels
 from .documents import Offsets, merge_entities, merge_relations, place_record
 from .int8 import SAMPLE
@@ -204,8 +204,7 @@ class ExtractionPipeline(Pipeline):
         def tokens(item: tuple[Document, int]) -> int:
             return collate([item])["input_ids"].numel() if queue[1:] else 1
 
-        batches = cut_batches(queue, tokens, self.device, options.batch_size)
-        run_batches(read, batches, self.device)
+        run_batches(read, *plan_batches(queue, tokens, self.device, options.batch_size))
         while meanwhile:
             _do_one(meanwhile)
         return documents
