@@ -189,3 +189,10 @@ def test_evaluating_twenty_times_the_texts_takes_about_the_same_memory(checkpoin
     output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     few, many = (int(line.split()[1]) for line in output.splitlines() if line.startswith("peak"))
     assert many < 1.15 * few
+
+
+@pytest.mark.parametrize(
+    ("flags", "chosen"), [([], None), (["--train_on_held_out"], True), (["--train_on_held_out", "false"], False)]
+)
+def test_training_on_the_hold_out_is_switched_as_the_stock_flags_are(flags, chosen):
+    assert parse_recipe(["--train_file", "a", "--output_dir", "b", *flags]).training.train_on_held_out is chosen

@@ -34,7 +34,7 @@ class ExtractionArguments(TrainingArguments):
     learning_rate: float | None = option(None, "For the encoder; by default 5e-5 at base size.")  # type: ignore[assignment]
     head_learning_rate: float | None = option(None, "For everything on top of the encoder; by default 5e-4.")
     early_stopping_patience: int | None = option(None, "Stop after this many evaluations without a better F1.")
-    train_on_held_out: bool | None = option(
+    train_on_held_out: bool = option(
         None, "Once it is scored, train on the validation data too; by default, if it is held out of scarce labels."
     )
     train_word_embeddings: bool = option(False, "Also train the encoder's word embeddings, as the papers do.")
