@@ -1,6 +1,7 @@
 """`hf-wordpair serve`: a model behind HTTP."""
 
 import argparse
+import gc
 import ipaddress
 import logging
 import os
@@ -48,6 +49,7 @@ def main(argv: list[str]) -> None:
         # uvicorn finishes the requests that it has, and then hands the signal to this.
         signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
         logger.info("Serving at http://%s:%d", f"[{host}]" if ":" in host else host, port)
+        gc.freeze()  # or the collector now and then walks all of torch's objects, while requests wait
         server.run([listener])
 
 
