@@ -5,6 +5,8 @@ A table stands between `<!-- table: NAME -->` and `<!-- end -->`.
 
 import json
 import re
+from collections import defaultdict
+from operator import itemgetter
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
@@ -79,15 +81,19 @@ def scores_of(result: Result) -> list[dict[str, Any]]:
 
 
 def minutes_cell(runs: list[dict[str, Any]]) -> str:
-    threads = runs[0]["machine"].partition("threads: ")[2].partition(";")[0]
-    return f"{mean(run['minutes'] for run in runs):.0f} ({threads})"
+    """A mean for each kind of machine. A run that was resumed has no time."""
+    minutes = defaultdict(list)
+    for run in filter(itemgetter("minutes"), runs):
+        threads = run["machine"].partition("threads: ")[2].partition(";")[0]
+        kind = f"({threads})" + ", no bfloat16" * ("without native" in run["machine"])
+        minutes[kind if threads else "on a GPU"].append(run["minutes"])
+    return "; ".join(f"{mean(each):.0f} {kind}" for kind, each in minutes.items())
 
 
 def accuracy_row(result: Result) -> Row:
     setup, runs = result["setup"], result["runs"]
     corpus, config, summary = CORPORA[setup["corpus"]], runs[0]["config"], runs[0]["summary"]
     seeds, folds = (len({run[key] for run in runs}) for key in ("seed", "fold"))
-    on_cpu = [run for run in runs if "threads: " in run["machine"]]
     nested = [scores["nested_entities"] for scores in scores_of(result)]
     return {
         "Corpus": f"{corpus.title}, {corpus.average}",
@@ -100,7 +106,7 @@ def accuracy_row(result: Result) -> Row:
         "Seeds × folds": f"{seeds} × {folds}",
         "F1": f1_cell(result),
         "Nested recall": f"{percent([each['recall'] for each in nested])}%" if nested[0]["gold"] else "",
-        "Minutes (threads)": minutes_cell(on_cpu) if on_cpu else "on a GPU",
+        "Minutes (threads)": minutes_cell(runs),
         "Paper": PAPERS.get((config["model_type"], setup["corpus"]), ""),
     }
 
