@@ -33,9 +33,7 @@ def head_config(model: Any) -> dict[str, Any]:
 
 def train_once(args: argparse.Namespace, seed: int, fold: int) -> dict[str, Any]:
     corpus, folder = CORPORA[args.corpus], args.runs / args.name / f"seed{seed}-fold{fold}"
-    resumes = any(folder.glob("model/checkpoint-*"))
-    flags = [*args.train, "--seed", str(seed), "--output_dir", str(folder / "model")]
-    flags += [] if resumes else ["--overwrite"]
+    flags = [*args.train, "--seed", str(seed), "--output_dir", str(folder / "model"), "--overwrite"]
     for split, records in corpus.read(args.data, fold).items():
         if split == "train" and args.sentences:
             records = random.Random(0).sample(records, args.sentences)
@@ -52,12 +50,13 @@ def train_once(args: argparse.Namespace, seed: int, fold: int) -> dict[str, Any]
     trainer = make_trainer(recipe, splits)
     if args.ablation:
         ABLATIONS[args.ablation](trainer.model)
+    may_resume = bool(trainer.checkpoints.whole())
     finish(trainer, recipe, splits)
     tokenizer = trainer.processing_class
     return {
         "seed": seed,
         "fold": fold,
-        "minutes": None if resumes else round((time.perf_counter() - began) / 60, 1),
+        "minutes": None if may_resume else round((time.perf_counter() - began) / 60, 1),
         "machine": describe_machine(),
         "config": head_config(trainer.model),
         "tokenizer_config": {key: tokenizer.init_kwargs[key] for key in ("descriptions", "window", "model_max_length")},
