@@ -33,7 +33,7 @@ from hf_wordpair.training.stages import set_up_process
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FIRST, RANDOM_SIZES = 50, (100, 200, 400)
 # Each round of suggestions labels up to this share of the words that random choice has at its largest size.
-SUGGESTED_SHARES = (0.25, 0.42, 0.6)
+SUGGESTED_SHARES = (0.25, 0.6)
 CORRUPTED_SHARE, AUDITED = 0.05, 500
 
 Point = dict[str, float]

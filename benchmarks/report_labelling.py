@@ -7,12 +7,15 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
+import numpy as np
 from corpora import CORPORA
 from few_labels import SCORED
 from matplotlib.figure import Figure
 from measuring import RESULTS, Row
 
 PARTS = {"entities": "Entity F1", "relations_strict": "Strict relation F1"}
+
+Point = dict[str, float]
 
 
 def results(pattern: str) -> dict[str, Any]:
@@ -60,31 +63,48 @@ def audit_rows() -> Iterator[Row]:
         }
 
 
-def mean_curves() -> dict[str, tuple[int, dict[str, list[dict[str, float]]]]]:
-    """For each corpus, its number of seeds and each method's mean points."""
+def mean_curve(runs: list[Any], method: str) -> list[Point]:
+    steps = zip(*(run[method] for run in runs), strict=True)
+    return [{key: mean(point[key] for point in points) for key in ("words", *PARTS)} for points in steps]
 
-    def averaged(runs: list[Any], method: str) -> list[dict[str, float]]:
-        steps = zip(*(run[method] for run in runs), strict=True)
-        return [{key: mean(point[key] for point in points) for key in ("words", *PARTS)} for points in steps]
 
-    return {
-        title: (len(runs), {each: averaged(runs, each) for each in ("random", "suggest")})
-        for title, runs in by_corpus("labelling/suggest-*.json").items()
-    }
+def random_at(run: dict[str, Any], words: float) -> Point:
+    """Read between the run's random points, along the logarithm of words."""
+    known = np.log([point["words"] for point in run["random"]])
+    return {part: float(np.interp(np.log(words), known, [point[part] for point in run["random"]])) for part in PARTS}
+
+
+def share_saved(runs: list[Any], reached: Point) -> float:
+    """Of the words that random choice needs for the same sum of both F1s."""
+    curve = mean_curve(runs, "random")
+    *sums, wanted = (sum(point[part] for part in PARTS) for point in (*curve, reached))
+    return 1 - reached["words"] / np.exp(np.interp(wanted, sums, np.log([point["words"] for point in curve])))
 
 
 def suggestion_rows() -> Iterator[Row]:
-    for title, (seeds, curves) in mean_curves().items():
-        last = {name: f"{f1_cell(points[-1:])} at {points[-1]['words']:,.0f} words" for name, points in curves.items()}
-        yield {"Corpus": title, "Seeds": seeds, "400 random sentences": last["random"], "`suggest`": last["suggest"]}
+    for title, runs in by_corpus("labelling/suggest-*.json").items():
+        for step, point in list(enumerate(mean_curve(runs, "suggest")))[1:]:
+            pairs = [(run["suggest"][step], random_at(run, run["suggest"][step]["words"])) for run in runs]
+            ahead = (sum(ours[part] > theirs[part] for ours, theirs in pairs) for part in PARTS)
+            yield {
+                "Corpus": title,
+                "Words": f"{point['words']:,.0f}",
+                "Random": f1_cell([theirs for _, theirs in pairs]),
+                "`suggest`": f1_cell([point]),
+                "Seeds ahead": f"{' / '.join(map(str, ahead))} of {len(runs)}",
+                "Words saved": f"{share_saved(runs, point):.0%}",
+            }
+        largest = mean_curve(runs, "random")[-1]
+        yield {"Corpus": title, "Words": f"{largest['words']:,.0f}", "Random": f1_cell([largest])}
 
 
 def plot_suggestions(path: Path) -> None:
-    corpora = mean_curves()
+    corpora = by_corpus("labelling/suggest-*.json")
     figure = Figure(figsize=(8, 2.8 * len(corpora)), layout="constrained")
-    for row, (title, (_, curves)) in zip(figure.subplots(len(corpora), 2, squeeze=False), corpora.items(), strict=True):
+    for row, (title, runs) in zip(figure.subplots(len(corpora), 2, squeeze=False), corpora.items(), strict=True):
         for axes, (part, name) in zip(row, PARTS.items(), strict=True):
-            for method, points in curves.items():
+            for method in ("random", "suggest"):
+                points = mean_curve(runs, method)
                 axes.plot([each["words"] for each in points], [each[part] for each in points], "o-", label=method)
             axes.set(title=title, xlabel="Words labelled", ylabel=name)
             axes.legend()

@@ -16,8 +16,8 @@ from hf_wordpair.tokenization.words import split_words
 
 # Answers down to this chance count as doubts.
 LEAST_CHANCE = 0.1
-# Opening a task and finding one's way in it costs as much as reading so many words.
-WORDS_TO_START = 10
+# Each task costs so many words more than it has, so that a lone word is not worth the most.
+WORDS_TO_START = 2
 # While the pool streams past, so many candidates are kept for each one to be chosen.
 SHORTLIST, LEAST_SHORTLIST = 10, 500
 # What is left of a doubt's worth each time that a chosen passage has settled its like.
