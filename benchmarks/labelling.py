@@ -18,7 +18,7 @@ from typing import Any
 
 from corpora import CORPORA
 from few_labels import SCORED, divide
-from measuring import RESULTS, describe_machine, save
+from measuring import RESULTS, Point, describe_machine, save
 
 import hf_wordpair
 from hf_wordpair.data.known_texts import KnownTexts
@@ -35,8 +35,6 @@ FIRST, RANDOM_SIZES = 50, (100, 200, 400)
 # Each round of suggestions labels up to this share of the words that random choice has at its largest size.
 SUGGESTED_SHARES = (0.25, 0.6)
 CORRUPTED_SHARE, AUDITED = 0.05, 500
-
-Point = dict[str, float]
 
 
 def words(records: list[Record]) -> int:

@@ -18,6 +18,7 @@ from hf_wordpair.modeling.records import Record
 RESULTS = Path(__file__).parent / "results"
 REPEATS = 2
 Row = dict[str, Any]
+Point = dict[str, float]  # of a curve of F1 against words labelled
 
 
 def describe_machine() -> str:

@@ -11,11 +11,10 @@ import numpy as np
 from corpora import CORPORA
 from few_labels import SCORED
 from matplotlib.figure import Figure
-from measuring import RESULTS, Row
+from measuring import RESULTS, Point, Row
 
 PARTS = {"entities": "Entity F1", "relations_strict": "Strict relation F1"}
-
-Point = dict[str, float]
+SIMULATIONS = "labelling/suggest-*.json"
 
 
 def results(pattern: str) -> dict[str, Any]:
@@ -82,7 +81,7 @@ def share_saved(runs: list[Any], reached: Point) -> float:
 
 
 def suggestion_rows() -> Iterator[Row]:
-    for title, runs in by_corpus("labelling/suggest-*.json").items():
+    for title, runs in by_corpus(SIMULATIONS).items():
         for step, point in list(enumerate(mean_curve(runs, "suggest")))[1:]:
             pairs = [(run["suggest"][step], random_at(run, run["suggest"][step]["words"])) for run in runs]
             ahead = (sum(ours[part] > theirs[part] for ours, theirs in pairs) for part in PARTS)
@@ -99,7 +98,7 @@ def suggestion_rows() -> Iterator[Row]:
 
 
 def plot_suggestions(path: Path) -> None:
-    corpora = by_corpus("labelling/suggest-*.json")
+    corpora = by_corpus(SIMULATIONS)
     figure = Figure(figsize=(8, 2.8 * len(corpora)), layout="constrained")
     for row, (title, runs) in zip(figure.subplots(len(corpora), 2, squeeze=False), corpora.items(), strict=True):
         for axes, (part, name) in zip(row, PARTS.items(), strict=True):
