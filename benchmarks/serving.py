@@ -1,6 +1,6 @@
 """The server beside direct calls, on ADE's sentences. The clients share this machine's cores with it.
 
-python benchmarks/serving.py MODEL --data DATA
+python benchmarks/serving.py MODEL [MODEL ...] --data DATA
 """
 
 import argparse
@@ -10,8 +10,9 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -20,7 +21,7 @@ from measuring import Row, best_time, save_rows
 
 import hf_wordpair
 
-CLIENTS = 32
+CLIENTS, REQUESTS = 32, 100_000
 
 
 def client(port: int) -> Callable[[str], Any]:
@@ -51,32 +52,38 @@ def resident_mib(process: int) -> int:
     return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[0]) // 1024
 
 
-def rows(model: str, texts: list[str], requests: int) -> Iterator[Row]:
+def memory(port: int, process: int, texts: list[str]) -> str:
+    """The server's size before REQUESTS short requests, and after each quarter of them."""
+    short, sizes = cycle(text[:30] for text in texts), [resident_mib(process)]
+    for _ in range(4):
+        together(port, list(islice(short, REQUESTS // 4)))
+        sizes.append(resident_mib(process))
+    return ", ".join(map(str, sizes))
+
+
+def measure(model: str, texts: list[str], with_memory: bool) -> Row:
     extract = hf_wordpair.load(model)
-    rate = round(len(texts) / best_time(lambda: extract(texts))[0])
-    yield {"Way in": "Direct calls", "One sentence, ms": latency(extract, texts[:300]), "Sentences a second": rate}
+    direct, wait = len(texts) / best_time(lambda: extract(texts))[0], latency(extract, texts[:200])
     command = [sys.executable, "-m", "hf_wordpair", "serve", model, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             port = int(next(line for line in server.stderr if line.startswith("Serving")).rpartition(":")[2])
-            rate = round(len(texts) / best_time(lambda: together(port, texts))[0])
-            yield {
-                "Way in": "`serve`",
-                "One sentence, ms": latency(client(port), texts[:300]),
-                "Sentences a second": rate,
+            served = len(texts) / best_time(lambda: together(port, texts))[0]
+            return {
+                "Encoder": extract.model.config.base_model_id.split("/")[-1],
+                "One sentence, ms: direct, served": f"{wait}, {latency(client(port), texts[:200])}",
+                "Sentences a second: direct, served": f"{direct:.0f}, {served:.0f} ({served / direct:.0%})",
+                f"MiB over {REQUESTS:,} short requests": memory(port, server.pid, texts) if with_memory else "",
             }
-            before = resident_mib(server.pid)
-            together(port, [text[:30] for text in texts * (requests // len(texts) + 1)][:requests])
-            yield {"Way in": f"`serve`, {requests:,} short requests", "MiB": f"{before} to {resident_mib(server.pid)}"}
         finally:
             server.terminate()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("model")
+    parser.add_argument("models", nargs="+", help="memory is measured for the first")
     parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
-    parser.add_argument("--requests", type=int, default=100_000)
     args = parser.parse_args()
-    records = hf_wordpair.read_records(*(args.data / f"ade/ade_split_{fold}_test.json" for fold in range(4)))
-    save_rows("serving", rows(args.model, [record["text"] for record in records], args.requests))
+    records = hf_wordpair.read_records(*(args.data / f"ade/ade_split_{fold}_test.json" for fold in range(2)))
+    sentences = [record["text"] for record in records]
+    save_rows("serving", (measure(model, sentences, model == args.models[0]) for model in args.models))

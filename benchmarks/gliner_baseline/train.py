@@ -25,6 +25,19 @@ RELATION_NAMES = {
     "Located_In": "located in",
 }
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+CONFIG = {
+    "relations_layer": "none",
+    # Dropping labels at random serves zero-shot use; here the labels are fixed.
+    "augment_data_prob": 0.0,
+    # Read each label at its first word. The markers before them are all alike, and take long to learn.
+    "embed_ent_token": False,
+    "embed_rel_token": False,
+    "dropout": 0.1,
+    "relation_loss_coef": 3.0,
+    # A lighter head than the stock one, which makes GLiNER faster. Under 0.2% of the entities are wider.
+    "hidden_size": 256,
+    "max_width": 8,
+}
 
 Sentence = dict[str, Any]
 
@@ -51,14 +64,7 @@ def to_example(sentence: Sentence) -> dict[str, Any]:
 def train(sentences: list[Sentence], args: argparse.Namespace) -> tuple[Any, float]:
     """Return the trained model and the seconds that an epoch took."""
     set_seed(42)
-    model = GLiNER.from_config(
-        {
-            "model_name": args.encoder,
-            "relations_layer": "none",
-            # Dropping labels at random serves zero-shot use; here the labels are fixed.
-            "augment_data_prob": 0.0,
-        }
-    )
+    model = GLiNER.from_config({"model_name": args.encoder, **CONFIG})
     trainer = model.train_model(
         [to_example(sentence) for sentence in sentences],
         eval_dataset=None,
@@ -69,7 +75,6 @@ def train(sentences: list[Sentence], args: argparse.Namespace) -> tuple[Any, flo
         train_sampling_strategy="group_by_length",
         learning_rate=args.learning_rate,
         others_lr=args.others_lr,
-        focal_loss_alpha=args.focal_loss_alpha,
         optim="adamw_torch_fused",
         bf16=torch.cuda.is_available() or bool(torch.cpu.get_capabilities().get("avx512_bf16")),
         use_cpu=not torch.cuda.is_available(),
@@ -134,8 +139,7 @@ def main() -> None:
     parser.add_argument("--encoder", default="google-bert/bert-base-cased")
     parser.add_argument("--epochs", type=float, default=30)
     parser.add_argument("--learning_rate", type=float, default=5e-5)
-    parser.add_argument("--others_lr", type=float, default=3e-4, help="the rate for all but the encoder")
-    parser.add_argument("--focal_loss_alpha", type=float, default=-1, help="the weight of positives; -1 for none")
+    parser.add_argument("--others_lr", type=float, default=5e-4, help="the rate for all but the encoder")
     args = parser.parse_args()
     if args.output_dir.exists():
         parser.error(f"{args.output_dir} exists: remove it or name a new folder")
