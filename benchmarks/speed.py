@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -20,7 +21,7 @@ import torch
 from corpora import CORPORA
 from layouts import LAYOUTS
 from measuring import REPEATS, Row, best_time, f1, save_rows
-from transformers import pipeline
+from transformers import AutoModel, AutoTokenizer, pipeline
 
 import hf_wordpair
 from hf_wordpair.checkpoints.loading import quiet_transformers
@@ -92,6 +93,17 @@ def time_gliner2(python: str, model: str, gold: list[Record], precisions: list[s
     return {"System": f"GLiNER2, untrained, {best['setting']}, sorted", "Sentences a second": round(best["rate"], 1)}
 
 
+def time_encoder(checkpoint: str, gold: list[Record]) -> Row:
+    """SpERT runs the stock encoder over the same tokens, and then its head, so it can be no faster than this."""
+    name = hf_wordpair.load(checkpoint).model.config.base_model_id
+    encoder, tokenizer = AutoModel.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+    texts = sorted((record["text"] for record in gold), key=lambda text: len(tokenizer.tokenize(text)))
+    inputs = [tokenizer(list(batch), padding=True, return_tensors="pt") for batch in batched(texts, 8, strict=False)]
+    with torch.inference_mode():
+        seconds, _ = best_time(lambda: [encoder(**batch) for batch in inputs])
+    return {"System": "The stock encoder alone, float32, sorted", "Sentences a second": round(len(gold) / seconds, 1)}
+
+
 def gliner(args: argparse.Namespace) -> Iterator[Row]:
     """GLiNER's folder, then ours as NAME=MODEL, in turn on CoNLL04's test sentences."""
     gold = CORPORA["conll04"].read(args.data, 0)["test"]
@@ -101,6 +113,7 @@ def gliner(args: argparse.Namespace) -> Iterator[Row]:
     for precision in fast:
         yield time_gliner(args.gliner_python, theirs, gold, precision, (4, 8, 16))
     yield time_gliner2(args.gliner_python, theirs, gold, fast)
+    yield time_encoder(ours[0].split("=")[1], gold)
     for name, checkpoint in (model.split("=") for model in ours):
         yield time_ours(name, checkpoint, gold)
 

@@ -1,4 +1,5 @@
 import json
+import logging
 import pickle
 import shutil
 import sys
@@ -37,6 +38,13 @@ def test_an_encoder_that_shares_weights_between_layers_exports_even_without_vnni
     monkeypatch.setattr("hf_wordpair.checkpoints.onnx_encoder.products_overflow", lambda: True)
     encoder = save_encoder(tmp_path / "encoder", "albert", embedding_size=16, num_hidden_layers=2)
     assert exporting.export(str(train(encoder, tmp_path / "model")), tmp_path / "fast", TEXTS * 2).format == "int8"
+
+
+def test_an_export_warns_once_and_leaves_the_programs_logging_alone(checkpoint, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    monkeypatch.setattr(exporting, "MIN_ANSWERS", 10_000)
+    assert main(["export", str(checkpoint), "--output", str(tmp_path / "fast")]) == 0
+    assert (capsys.readouterr().err.count("Too few answers"), logging.root.handlers) == (1, [])
 
 
 def test_int8_that_disagrees_gives_way_to_float32_and_a_bad_export_is_refused(checkpoint, tmp_path, monkeypatch):

@@ -9,6 +9,8 @@ import copy
 import logging
 import tempfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -60,14 +62,20 @@ def quantize(original: onnx.ModelProto, example: dict[str, Any]) -> bytes:
     graph.ClearField("node")
     graph.node.extend(ordered)
     graph.initializer.extend(numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items())
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, _root_logger_silenced():
         path = Path(folder, "int8.onnx")
-        logging.disable(logging.WARNING)  # its advice to preprocess, given through the root logger
-        try:
-            quantize_dynamic(model, path, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8)
-        finally:
-            logging.disable(logging.NOTSET)
+        quantize_dynamic(model, path, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8)
         return path.read_bytes()
+
+
+@contextmanager
+def _root_logger_silenced() -> Iterator[None]:
+    """ONNX Runtime gives advice through it, which would also leave a handler there that repeats our warnings."""
+    handlers, logging.root.handlers = logging.root.handlers, [logging.NullHandler()]
+    try:
+        yield
+    finally:
+        logging.root.handlers = handlers
 
 
 def _feature_peaks(model: onnx.ModelProto, products: list[onnx.NodeProto], example: dict[str, Any]) -> dict[str, Any]:
