@@ -19,7 +19,7 @@ from hf_wordpair.formats.labelled.provenance import is_model_labelled
 from hf_wordpair.labelling.auditing import audit
 from hf_wordpair.labelling.suggesting import suggest
 from hf_wordpair.labelling.tasks import passages_of
-from hf_wordpair.training.sides import History
+from hf_wordpair.training.sides import History, fair_folds, hold_out_validation
 
 
 def printed(capsys):
@@ -78,11 +78,51 @@ def test_a_prelabel_is_gold_only_once_it_is_changed_or_confirmed(tool, tmp_path)
     assert not any(map(is_model_labelled, read_records(output, confirmed=True)))
 
 
-def test_neither_suggested_texts_nor_a_models_labels_beside_peoples_are_held_out(extract):
-    fresh = [record(f"[Oslo|Place] {n}") for n in range(3)]
-    mixed = [fresh[0], fresh[1] | {"model_labelled": "llm"}, fresh[2] | {"suggested": 0.1}]
-    assert list(map(History(extract.model).must_train(mixed), mixed)) == [False, True, True]
+def test_a_models_labels_beside_peoples_are_not_held_out(extract):
+    fresh = [record(f"[Oslo|Place] {n}") for n in range(2)]
+    mixed = [fresh[0], fresh[1] | {"model_labelled": "llm"}]
+    assert list(map(History(extract.model).must_train(mixed), mixed)) == [False, True]
     assert not History(extract.model).must_train(mixed[1:2])(mixed[1])
+
+
+def tasks_of(documents, each, **keys):
+    return [
+        record(f"[Mara {document}|Person] wrote page {page}.") | {"document": document, **keys}
+        for document in range(documents)
+        for page in each
+    ]
+
+
+@pytest.mark.parametrize("documents", [1, 3, 30])
+def test_suggested_tasks_of_the_same_documents_leave_the_hold_out_as_it_was(extract, documents):
+    first, second = tasks_of(documents, range(20)), tasks_of(documents, range(20, 50), suggested=0.1)
+    train, held = hold_out_validation(first, History(extract.model), 0)
+    assert held and hold_out_validation(first + second, History(extract.model), 0) == (train + second, held)
+    copy = held[0] | {"suggested": 0.1}
+    assert held[0] not in hold_out_validation([*first, copy], History(extract.model), 0)[1]
+
+
+def test_folds_score_the_random_tasks_and_train_on_the_suggested_ones_of_other_documents(extract):
+    first, second = tasks_of(9, range(2)), tasks_of(9, range(2, 4), suggested=0.1)
+    folds = fair_folds(first + second, History(extract.model), 3, 0)
+    assert sorted(each["text"] for _, scored in folds for each in scored) == sorted(each["text"] for each in first)
+    for train, scored in folds:
+        held = {each["document"] for each in scored}
+        assert train == [each for each in first + second if each["document"] not in held]
+
+
+@pytest.mark.parametrize("documents", [1, 20])
+def test_no_more_is_suggested_of_a_document_that_is_held_out_whole(encoder, tmp_path, capsys, documents):
+    model = str(tmp_path / "model")
+    labelled = saved(tmp_path / "labelled.jsonl", *tasks_of(documents, range(20 // documents + 1)))
+    flags = f"--model_name_or_path {encoder} --max_steps 2 --bf16 false --train_file {labelled} --output_dir {model}"
+    assert main(["train", *flags.split()]) == 0
+    held = {each["document"] for each in read_records(f"{model}/private-held-out.jsonl")}
+    pool = [{"text": f"{'new ' * n}words {chr(97 + n) * 3} here", "document": n} for n in range(documents)]
+    capsys.readouterr()
+    assert main(["suggest", model, saved(tmp_path / "pool.jsonl", *pool)]) == 0
+    offered = {each["document"] for each in printed(capsys)}
+    assert held and offered == ({0} if documents == 1 else set(range(documents)) - held)
 
 
 class Scripted:

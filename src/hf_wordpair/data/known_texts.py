@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from .passages import sentence_edges
 
-_RAW = "~"
+_RAW, _HELD_DOCUMENT = "~", "#"
 
 
 def text_key(record: Mapping[str, Any]) -> str:
@@ -35,6 +35,16 @@ class KnownTexts:
     def labelled(self) -> KnownTexts:
         return KnownTexts(digests=(each for each in self.digests if _RAW + each not in self.digests))
 
+    def with_held_documents(
+        self, held_out: Iterable[Mapping[str, Any]], trained: Iterable[Mapping[str, Any]]
+    ) -> KnownTexts:
+        """Also note the documents that are held out whole."""
+        held, others = ({_document_mark(record) for record in side} for side in (held_out, trained))
+        return KnownTexts(digests=self.digests | held - others - {""})
+
+    def holds_document_of(self, record: Mapping[str, Any]) -> bool:
+        return _document_mark(record) in self.digests
+
     def __contains__(self, record: Any) -> bool:
         if not self.digests:
             return False
@@ -50,6 +60,10 @@ class KnownTexts:
     def __or__(self, other: KnownTexts) -> KnownTexts:
         """What the second knows with labels is no longer raw."""
         return KnownTexts(digests=self.digests - {_RAW + each for each in other.digests} | other.digests)
+
+
+def _document_mark(record: Mapping[str, Any]) -> str:
+    return "" if record.get("document") is None else _HELD_DOCUMENT + digest(str(record["document"]))
 
 
 def _sentence_keys(text: str) -> list[str]:

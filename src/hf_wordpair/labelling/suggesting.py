@@ -50,7 +50,9 @@ def suggest(extract: ExtractionPipeline, passages: Iterable[Record], count: int,
     listed: set[frozenset[int]] = set()
     frames: Counter[int] = Counter()
     room = max(SHORTLIST * count, LEAST_SHORTLIST)
-    unlabelled = (passage for passage in passages if passage["text"].strip() and passage not in labelled)
+    # More of a held-out document would flatter the next model's score.
+    free = (passage for passage in passages if not labelled.holds_document_of(passage))
+    unlabelled = (passage for passage in free if passage["text"].strip() and passage not in labelled)
     for number, record in enumerate(extract(unlabelled, threshold=LEAST_CHANCE)):
         prospect = _prospect(record)
         frequencies.update(doubt.label for doubt in prospect.doubts)

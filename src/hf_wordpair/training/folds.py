@@ -3,20 +3,21 @@
 from functools import partial
 
 from hf_wordpair.modeling.records import Record
-from hf_wordpair.splits import Test, cut_folds
+from hf_wordpair.splits import cut_folds
 
 from .arguments import without_evaluation
 from .recipes import Recipe, build_model
+from .sides import Folds, fair_folds
 from .stages import Stages, set_up_process
 from .trainer import ExtractionTrainer
 
-Folds = list[tuple[list[Record], list[Record]]]
 
-
-def plan_folds(stages: Stages, count: int, must_train: Test | None = None) -> Folds:
-    trainer, records = stages.trainer, stages.trainer.gold
+def plan_folds(stages: Stages, count: int, answers_all_unseen: bool = False) -> Folds:
+    trainer, records, seed = stages.trainer, stages.trainer.gold, stages.trainer.args.data_seed or 0
     trainer.infer_history(records)
-    return cut_folds(records, count, trainer.args.data_seed or 0, must_train or trainer.history.must_train(records))
+    if answers_all_unseen:
+        return cut_folds(records, count, seed, trainer.history.trained.__contains__)
+    return fair_folds(records, trainer.history, count, seed)
 
 
 def probe_out_of_fold(stages: Stages, folds: Folds) -> tuple[list[Record], list[Record]]:
@@ -42,7 +43,7 @@ def answer_out_of_fold(recipe: Recipe, records: list[Record]) -> tuple[list[Reco
     trainer = ExtractionTrainer(model, recipe.training, processing_class=tokenizer, train_dataset=records)
     stages = Stages(trainer, recipe, records)
     with trainer.locked_output():
-        folds = plan_folds(stages, recipe.data.folds or 0, lambda record: record in trainer.history.trained)
+        folds = plan_folds(stages, recipe.data.folds or 0, answers_all_unseen=True)
         trainer.pool_folds(*probe_out_of_fold(stages, folds))
         stages.clear()
     return trainer.held_out

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from hf_wordpair.data.known_texts import KnownTexts
 from hf_wordpair.formats.labelled.provenance import is_model_labelled, is_suggested
 from hf_wordpair.metrics import Scores
 from hf_wordpair.modeling.records import Record
-from hf_wordpair.splits import Test, TooFewTextsError, hold_out
+from hf_wordpair.splits import Test, TooFewTextsError, cut_folds, hold_out
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +25,8 @@ TELLING_GAIN = 0.05
 # Where it recorded no score, this much in all.
 TELLING_F1 = 0.9
 _RECORDS_TO_TELL_BY = 300
+
+Folds = list[tuple[list[Record], list[Record]]]
 
 
 class History:
@@ -55,11 +58,9 @@ class History:
         self.is_whole = True
 
     def must_train(self, records: Sequence[Record]) -> Test:
-        """Return what tells the texts that would give no fair score: too easy, too hard, or no person's labels."""
+        """Return what tells the texts that would give no fair score: seen before, or no person's labels."""
         has_peoples_labels = any(record["entities"] and not is_model_labelled(record) for record in records)
-        return lambda record: (
-            is_suggested(record) or (has_peoples_labels and is_model_labelled(record)) or record in self.trained
-        )
+        return lambda record: (has_peoples_labels and is_model_labelled(record)) or record in self.trained
 
 
 def _mean_f1(scores: Scores) -> float:
@@ -67,23 +68,43 @@ def _mean_f1(scores: Scores) -> float:
     return sum(part["f1"] for part in parts if part["gold"]) / max(sum(bool(part["gold"]) for part in parts), 1)
 
 
+def _without_suggested(records: list[Record], history: History) -> tuple[list[Record], list[Record], Test]:
+    """Return the texts to draw from, the suggested ones, and what tells those of the first that must be trained on.
+
+    Suggested texts are too hard to be scored. They have no part in the draw, so each round is scored on the same texts.
+    """
+    suggested = list(filter(is_suggested, records))
+    must_train, copies = history.must_train(records), KnownTexts(suggested)
+    return list(filterfalse(is_suggested, records)), suggested, lambda record: must_train(record) or record in copies
+
+
 def hold_out_validation(records: list[Record], history: History, seed: int) -> tuple[list[Record], list[Record]]:
     """Return training and validation records. If nothing can be spared, all are trained on."""
+    others, suggested, must_train = _without_suggested(records, history)
     try:
-        train, validation = hold_out(
-            records, HELD_OUT_SHARE, seed, history.must_train(records), history.held_out.__contains__
-        )
+        train, validation = hold_out(others, HELD_OUT_SHARE, seed, must_train, history.held_out.__contains__)
     except TooFewTextsError:
         logger.warning(
             "Nothing can be held out, so this run gives no validation score. Texts cannot be if the model has trained "
-            "on them, if `suggest` chose them, or if they hold most of a label. Label more, or pass --validation_file."
+            "on them, if `suggest` chose them, if a part of their document is model-labelled, or if they hold most of a "
+            "label. Label more, or pass --validation_file."
         )
         return records, []
     counts = [sum(len(record["entities"]) for record in side) for side in (validation, records)]
     logger.info(
         "No validation data was given: %d texts are held out, with %d of %d entities.", len(validation), *counts
     )
-    return train, validation
+    return train + suggested, validation
+
+
+def fair_folds(records: list[Record], history: History, count: int, seed: int) -> Folds:
+    """Each fold also trains on the suggested texts, but for those of the documents that it is scored on."""
+    others, suggested, must_train = _without_suggested(records, history)
+    folds = []
+    for train, validation in cut_folds(others, count, seed, must_train):
+        held = KnownTexts().with_held_documents(validation, train)
+        folds.append(([*train, *filterfalse(held.holds_document_of, suggested)], validation))
+    return folds
 
 
 def fair_validation(validation: list[Record], trained: Container[Record]) -> list[Record]:

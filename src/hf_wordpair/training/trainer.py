@@ -174,6 +174,7 @@ class ExtractionTrainer(ScoringTrainer):
         start_calibration(self.model.config, bool(self.taught))
         output = super().train(resume_from_checkpoint, **kwargs)
         self.trained_texts = KnownTexts(self.taught).as_raw() | self.trained_texts
+        self.trained_texts = self.trained_texts.with_held_documents(self.fair, self.gold)
         self._note_trained(self.gold)
         self.summary["settings"] = self._settings()
         self.has_trained = True
