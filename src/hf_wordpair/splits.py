@@ -61,7 +61,7 @@ def hold_out(
     """
     if not 0 < fraction < 1:
         raise ValueError(f"the fraction to hold out must lie between 0 and 1, not {fraction}")
-    groups = _groups(records, fraction, seed)
+    groups = _groups(records, fraction, seed, by_characters=True)  # so that correcting labels moves no stretch
     totals = _sum(group.labels for group in groups)
     free = [group for group in groups if not _any_piece(must_train, group)]
     earlier = {id(group) for group in free if _any_piece(was_held, group)}
@@ -126,9 +126,15 @@ def cut_folds(
     return [_two_sides(records, groups, fold) for fold in folds]
 
 
-def _groups(records: Sequence[Record], share: float, seed: int) -> list[_Group]:
-    """Tie the records into documents, and cut those with more than a `share` of the labels into passages."""
+def _groups(records: Sequence[Record], share: float, seed: int, by_characters: bool = False) -> list[_Group]:
+    """Tie the records into documents, and cut those with more than a `share` of the labels into passages.
+
+    A passage's draw says how far into its document it lies, in labels or in characters.
+    """
     by_texts = not any(record.get("entities") for record in records)
+
+    def size(record: Record) -> int:
+        return len(record["text"]) if by_characters else _labels(record, by_texts).total()
 
     def group(pieces: list[_Piece]) -> _Group:
         labels = _sum(_labels(piece.record, by_texts) for piece in pieces)
@@ -142,13 +148,13 @@ def _groups(records: Sequence[Record], share: float, seed: int) -> list[_Group]:
     passages: list[_Piece] = []
     draws = {}
     for large in (each for each in whole if each.labels.total() > limit):
-        passed = 0
+        passed, total = 0, max(sum(size(piece.record) for piece in large.pieces), 1)
         for number, _, record in large.pieces:
             edges = passage_edges(record)
             for start, passage in zip(edges, cut_record(record, edges), strict=False):
                 passages.append(_Piece(number, start, passage))
-                draws[number, start] = (large.draw + passed / large.labels.total()) % 1
-                passed += _labels(passage, by_texts).total()
+                draws[number, start] = (large.draw + passed / total) % 1
+                passed += size(passage)
     cut = _tied(passages, by_document=False)
     return groups + [group(tied)._replace(draw=draws[tied[0][:2]], is_cut=True) for tied in cut]
 

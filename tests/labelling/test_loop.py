@@ -102,6 +102,12 @@ def test_suggested_tasks_of_the_same_documents_leave_the_hold_out_as_it_was(extr
     assert held[0] not in hold_out_validation([*first, copy], History(extract.model), 0)[1]
 
 
+def test_correcting_other_tasks_of_a_long_document_leaves_the_hold_out_as_it_was(extract):
+    train, held = hold_out_validation(tasks := tasks_of(1, range(100)), History(extract.model), 0)
+    corrected = [each | {"entities": []} if each in train[::8] else each for each in tasks]
+    assert hold_out_validation(corrected, History(extract.model), 0)[1] == held
+
+
 def test_folds_score_the_random_tasks_and_train_on_the_suggested_ones_of_other_documents(extract):
     first, second = tasks_of(9, range(2)), tasks_of(9, range(2, 4), suggested=0.1)
     folds = fair_folds(first + second, History(extract.model), 3, 0)

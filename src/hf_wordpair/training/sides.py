@@ -11,7 +11,7 @@ from transformers.utils import cached_file
 
 from hf_wordpair.checkpoints.contents import SUMMARY_NAME, read_summary
 from hf_wordpair.checkpoints.private import read_held_out, read_trained_texts
-from hf_wordpair.data.known_texts import KnownTexts
+from hf_wordpair.data.known_texts import KnownTexts, text_key
 from hf_wordpair.formats.labelled.provenance import is_model_labelled, is_suggested
 from hf_wordpair.metrics import Scores
 from hf_wordpair.modeling.records import Record
@@ -74,8 +74,9 @@ def _without_suggested(records: list[Record], history: History) -> tuple[list[Re
     Suggested texts are too hard to be scored. They have no part in the draw, so each round is scored on the same texts.
     """
     suggested = list(filter(is_suggested, records))
-    must_train, copies = history.must_train(records), KnownTexts(suggested)
-    return list(filterfalse(is_suggested, records)), suggested, lambda record: must_train(record) or record in copies
+    must_train, copies = history.must_train(records), set(map(text_key, suggested))
+    others = list(filterfalse(is_suggested, records))
+    return others, suggested, lambda record: must_train(record) or text_key(record) in copies
 
 
 def hold_out_validation(records: list[Record], history: History, seed: int) -> tuple[list[Record], list[Record]]:
@@ -86,8 +87,8 @@ def hold_out_validation(records: list[Record], history: History, seed: int) -> t
     except TooFewTextsError:
         logger.warning(
             "Nothing can be held out, so this run gives no validation score. Texts cannot be if the model has trained "
-            "on them, if `suggest` chose them, if a part of their document is model-labelled, or if they hold most of a "
-            "label. Label more, or pass --validation_file."
+            "on them, if `suggest` chose them, if a part of their document is model-labelled, or if they hold most of "
+            "a label. Label more, or pass --validation_file."
         )
         return records, []
     counts = [sum(len(record["entities"]) for record in side) for side in (validation, records)]
