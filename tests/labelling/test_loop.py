@@ -98,7 +98,7 @@ def test_suggested_tasks_of_the_same_documents_leave_the_hold_out_as_it_was(extr
     first, second = tasks_of(documents, range(20)), tasks_of(documents, range(20, 50), suggested=0.1)
     train, held = hold_out_validation(first, History(extract.model), 0)
     assert held and hold_out_validation(first + second, History(extract.model), 0) == (train + second, held)
-    copy = held[0] | {"suggested": 0.1}
+    copy = held[0] | {"text": held[0]["text"] + " Yes.", "suggested": 0.1}
     assert held[0] not in hold_out_validation([*first, copy], History(extract.model), 0)[1]
 
 
@@ -106,6 +106,24 @@ def test_correcting_other_tasks_of_a_long_document_leaves_the_hold_out_as_it_was
     train, held = hold_out_validation(tasks := tasks_of(1, range(100)), History(extract.model), 0)
     corrected = [each | {"entities": []} if each in train[::8] else each for each in tasks]
     assert hold_out_validation(corrected, History(extract.model), 0)[1] == held
+
+
+def test_a_text_that_is_made_of_trained_sentences_is_not_scored(extract):
+    said = [f"[Mara {n}|Person] wrote a long letter to all of them." for n in range(100)]
+    quoted = [record(f"{sentence} Yes.") for sentence in said[:50]]
+    records, history = [*map(record, said), *quoted], History(extract.model)
+    for train, scored in [hold_out_validation(records, history, 0), *fair_folds(records, history, 3, 0)]:
+        assert scored and len(train) + len(scored) == len(records)
+        assert not any(map(KnownTexts(train).__contains__, scored))
+
+
+def test_a_baseline_answers_the_held_out_scraps_that_recur_in_suggested_texts(encoder, tmp_path, capsys):
+    first = [*tasks_of(30, [0]), *(record(f"See page {n}.") for n in range(60))]
+    second = [record(f"[Mara|Person] left. See page {n}.") | {"suggested": 0.1} for n in range(60)]
+    files = saved(tmp_path / "labelled.jsonl", *first, *second), saved(tmp_path / "raw.jsonl", {"text": "Tomas left."})
+    flags = f"--model_name_or_path {encoder} --max_steps 2 --bf16 false --output_dir {tmp_path}/model"
+    assert main(["train", "--train_file", files[0], "--unlabelled_file", files[1], *flags.split()]) == 0
+    assert "The gain on the validation data" in capsys.readouterr().out
 
 
 def test_folds_score_the_random_tasks_and_train_on_the_suggested_ones_of_other_documents(extract):

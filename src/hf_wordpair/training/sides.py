@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
-from itertools import filterfalse
+from itertools import filterfalse, starmap
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from transformers.utils import cached_file
 
 from hf_wordpair.checkpoints.contents import SUMMARY_NAME, read_summary
 from hf_wordpair.checkpoints.private import read_held_out, read_trained_texts
-from hf_wordpair.data.known_texts import KnownTexts, text_key
+from hf_wordpair.data.known_texts import KnownTexts
 from hf_wordpair.formats.labelled.provenance import is_model_labelled, is_suggested
 from hf_wordpair.metrics import Scores
 from hf_wordpair.modeling.records import Record
@@ -74,16 +74,30 @@ def _without_suggested(records: list[Record], history: History) -> tuple[list[Re
     Suggested texts are too hard to be scored. They have no part in the draw, so each round is scored on the same texts.
     """
     suggested = list(filter(is_suggested, records))
-    must_train, copies = history.must_train(records), set(map(text_key, suggested))
-    others = list(filterfalse(is_suggested, records))
-    return others, suggested, lambda record: must_train(record) or text_key(record) in copies
+    must_train, known = history.must_train(records), KnownTexts(suggested)
+
+    def is_taken(record: Record) -> bool:
+        # Scraps without labels, such as "Fig. 2.", recur in any document, and flatter no score.
+        return must_train(record) or (bool(record["entities"]) and record in known)
+
+    return list(filterfalse(is_suggested, records)), suggested, is_taken
+
+
+def _with_seen_moved(train: list[Record], validation: list[Record]) -> tuple[list[Record], list[Record]]:
+    """The draw keeps copies together, but a text may also be made of others' sentences, as a reply that quotes is."""
+    trained = KnownTexts(train)
+    unseen = list(filterfalse(trained.__contains__, validation))
+    if not any(record["entities"] for record in unseen):
+        raise TooFewTextsError("the texts repeat each other's sentences, so none gives a fair score; label others")
+    return [*train, *filter(trained.__contains__, validation)], unseen
 
 
 def hold_out_validation(records: list[Record], history: History, seed: int) -> tuple[list[Record], list[Record]]:
     """Return training and validation records. If nothing can be spared, all are trained on."""
     others, suggested, must_train = _without_suggested(records, history)
     try:
-        train, validation = hold_out(others, HELD_OUT_SHARE, seed, must_train, history.held_out.__contains__)
+        sides = hold_out(others, HELD_OUT_SHARE, seed, must_train, history.held_out.__contains__)
+        train, validation = _with_seen_moved(*sides)
     except TooFewTextsError:
         logger.warning(
             "Nothing can be held out, so this run gives no validation score. Texts cannot be if the model has trained "
@@ -102,7 +116,7 @@ def fair_folds(records: list[Record], history: History, count: int, seed: int) -
     """Each fold also trains on the suggested texts, but for those of the documents that it is scored on."""
     others, suggested, must_train = _without_suggested(records, history)
     folds = []
-    for train, validation in cut_folds(others, count, seed, must_train):
+    for train, validation in starmap(_with_seen_moved, cut_folds(others, count, seed, must_train)):
         held = KnownTexts().with_held_documents(validation, train)
         folds.append(([*train, *filterfalse(held.holds_document_of, suggested)], validation))
     return folds

@@ -76,7 +76,7 @@ def learn_from_raw_text(stages: Stages, raw: Sequence[Record]) -> None:
     def from_labels_alone() -> list[Record]:
         side = stages.train(trainer.gold, trainer.fair)
         own_teacher.append(side.pipeline())
-        return side.held_out[1]
+        return side.gold_and_found(trainer.fair)[1]
 
     def teacher(number: int, name: str) -> ExtractionPipeline:
         if is_trained(name):
