@@ -28,6 +28,6 @@ def keep_freed_memory() -> None:
 
 
 def limit_kernel_cache() -> None:
-    """oneDNN keeps code for 1,024 shapes, which costs memory and saves no time. It reads these at first use."""
+    """oneDNN keeps code for 1,024 shapes, which costs memory and saves little time. It reads these at first use."""
     for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(capacity, "64")
