@@ -137,7 +137,7 @@ def main() -> None:
     parser.add_argument("validation_file", type=Path, help="the same format; chooses the thresholds")
     parser.add_argument("output_dir", type=Path, help="a new folder for the checkpoint")
     parser.add_argument("--encoder", default="google-bert/bert-base-cased")
-    parser.add_argument("--epochs", type=float, default=30)
+    parser.add_argument("--epochs", type=float, default=13)
     parser.add_argument("--learning_rate", type=float, default=5e-5)
     parser.add_argument("--others_lr", type=float, default=5e-4, help="the rate for all but the encoder")
     args = parser.parse_args()
