@@ -24,7 +24,7 @@ from measuring import REPEATS, Row, best_time, f1, save_rows
 from transformers import AutoModel, AutoTokenizer, pipeline
 
 import hf_wordpair
-from hf_wordpair.checkpoints.loading import quiet_transformers
+from hf_wordpair.checkpoints.loading import quiet_transformers, read_config
 from hf_wordpair.formats.documents.inputs import Inputs
 from hf_wordpair.formats.documents.rows import InputOptions
 from hf_wordpair.modeling import batches
@@ -95,7 +95,7 @@ def time_gliner2(python: str, model: str, gold: list[Record], precisions: list[s
 
 def time_encoder(checkpoint: str, gold: list[Record]) -> Row:
     """SpERT runs the stock encoder over the same tokens, and then its head, so it can be no faster than this."""
-    name = hf_wordpair.load(checkpoint).model.config.base_model_id
+    name = read_config(checkpoint)["base_model_id"]
     encoder, tokenizer = AutoModel.from_pretrained(name), AutoTokenizer.from_pretrained(name)
     texts = sorted((record["text"] for record in gold), key=lambda text: len(tokenizer.tokenize(text)))
     inputs = [tokenizer(list(batch), padding=True, return_tensors="pt") for batch in batched(texts, 8, strict=False)]

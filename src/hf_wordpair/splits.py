@@ -17,6 +17,7 @@ TOLERANCE = 0.4
 
 Test = Callable[[Record], bool]
 Labels = Counter[tuple[str, str]]
+Folds = list[tuple[list[Record], list[Record]]]
 
 
 class TooFewTextsError(ValueError):
@@ -92,9 +93,7 @@ def hold_out(
     return _two_sides(records, groups, held)
 
 
-def cut_folds(
-    records: Sequence[Record], count: int, seed: int, must_train: Test | None = None
-) -> list[tuple[list[Record], list[Record]]]:
+def cut_folds(records: Sequence[Record], count: int, seed: int, must_train: Test | None = None) -> Folds:
     """Return training and validation records for each fold. Each text is validated on once, unless it `must_train`.
 
     >>> [len(validation) for train, validation in cut_folds(read_records("train.jsonl"), 3, seed=0)]

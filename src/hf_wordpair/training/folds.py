@@ -3,11 +3,11 @@
 from functools import partial
 
 from hf_wordpair.modeling.records import Record
-from hf_wordpair.splits import cut_folds
+from hf_wordpair.splits import Folds, cut_folds
 
 from .arguments import without_evaluation
 from .recipes import Recipe, build_model
-from .sides import Folds, fair_folds
+from .sides import fair_folds
 from .stages import Stages, set_up_process
 from .trainer import ExtractionTrainer
 

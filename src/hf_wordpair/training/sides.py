@@ -15,7 +15,7 @@ from hf_wordpair.data.known_texts import KnownTexts
 from hf_wordpair.formats.labelled.provenance import is_model_labelled, is_suggested
 from hf_wordpair.metrics import Scores
 from hf_wordpair.modeling.records import Record
-from hf_wordpair.splits import Test, TooFewTextsError, cut_folds, hold_out
+from hf_wordpair.splits import Folds, Test, TooFewTextsError, cut_folds, hold_out
 
 logger = logging.getLogger(__name__)
 
@@ -25,8 +25,6 @@ TELLING_GAIN = 0.05
 # Where it recorded no score, this much in all.
 TELLING_F1 = 0.9
 _RECORDS_TO_TELL_BY = 300
-
-Folds = list[tuple[list[Record], list[Record]]]
 
 
 class History:
@@ -86,10 +84,13 @@ def _without_suggested(records: list[Record], history: History) -> tuple[list[Re
 def _with_seen_moved(train: list[Record], validation: list[Record]) -> tuple[list[Record], list[Record]]:
     """The draw keeps copies together, but a text may also be made of others' sentences, as a reply that quotes is."""
     trained = KnownTexts(train)
-    unseen = list(filterfalse(trained.__contains__, validation))
+    seen: list[Record] = []
+    unseen: list[Record] = []
+    for record in validation:
+        (seen if record in trained else unseen).append(record)
     if not any(record["entities"] for record in unseen):
         raise TooFewTextsError("the texts repeat each other's sentences, so none gives a fair score; label others")
-    return [*train, *filter(trained.__contains__, validation)], unseen
+    return train + seen, unseen
 
 
 def hold_out_validation(records: list[Record], history: History, seed: int) -> tuple[list[Record], list[Record]]:
